@@ -1,0 +1,22 @@
+"""Errors that the user can mend."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+import click
+
+
+class LookalikeError(click.ClickException):
+    """Shown as one plain message: `lookalike` and `zenml` are both Click programs."""
+
+
+class PhotoError(LookalikeError):
+    """A photo that can't be read or decoded."""
+
+
+def suggest(wanted: str, known: Iterable[str]) -> str:
+    """The end of a message about a name that isn't known."""
+    names = list(known)
+    if close := get_close_matches(wanted, names, n=1, cutoff=0.75):
+        return f"Did you mean {close[0]!r}?"
+    return f"Choose from: {', '.join(names[:30])}{', ...' if len(names) > 30 else '.'}"
