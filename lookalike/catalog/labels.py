@@ -1,0 +1,45 @@
+"""From labels as typed to the classes that are learned."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from lookalike.catalog.names import plain, tidy
+from lookalike.catalog.products import Problem, Product, Row
+from lookalike.config import CatalogConfig
+
+
+def settle_labels(rows: Sequence[Row], config: CatalogConfig) -> tuple[list[Row], list[Problem]]:
+    """Give each label its commonest spelling, then merge and ignore labels as the config says."""
+    spellings = Counter(tidy(row.label) for row in rows if row.label)
+    names: dict[str, str | None] = {}
+    for spelling in sorted(spellings, key=lambda spelling: (-spellings[spelling], spelling)):
+        names.setdefault(plain(spelling), spelling)
+
+    changes: dict[str, str | None] = {
+        old: new for new, merged in config.merge_labels.items() for old in merged
+    }
+    changes |= dict.fromkeys(config.ignore_labels)
+    problems = [
+        Problem(f"no product has the label {label!r}", "the config")
+        for label in changes
+        if plain(label) not in names
+    ]
+    names |= {plain(new): new for new in config.merge_labels}
+    names |= {plain(old): new for old, new in changes.items()}
+    return [replace(r, label=names[plain(r.label)]) if r.label else r for r in rows], problems
+
+
+def learnable_classes(products: Sequence[Product], least: int) -> tuple[list[str], list[Problem]]:
+    """Classes with enough products outside the test side. One class alone is nothing to learn."""
+    sizes = Counter(product.label for product in products if product.side != "test")
+    labels = sorted({product.label for product in products if product.label})
+    classes = [label for label in labels if sizes[label] >= least]
+    problems = [
+        Problem(f"too small to learn: {sizes[label]} to train on, {least} needed", f"class {label}")
+        for label in labels
+        if sizes[label] < least
+    ]
+    if len(classes) == 1:
+        return [], [*problems, Problem("no other class to tell it from", f"class {classes[0]}")]
+    return classes, problems

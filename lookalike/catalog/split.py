@@ -1,0 +1,84 @@
+"""Which side and fold each product is on."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from lookalike.catalog.products import Problem, Product, Side
+from lookalike.config import CatalogConfig
+from lookalike.fingerprints import fingerprint
+
+Group = list[Product]
+
+
+def split(
+    products: Sequence[Product], config: CatalogConfig
+) -> tuple[list[Product], list[Problem]]:
+    """Follow the catalog's own split where it has one, and draw the rest by lot."""
+    given = {product.side for product in products}
+    if "test" not in given:
+        # What the catalog held back is the nearest thing to a test side that it has.
+        products = [replace(p, side="test" if p.side == "validation" else None) for p in products]
+    test_share = 0 if given & {"test", "validation"} else config.test_share
+
+    groups = related_groups(products)
+    problems = [leak for group in groups if (leak := _leak(group))]
+    groups = [_with_sides(group, test_share) for group in groups]
+
+    # Dealing the groups out like cards, class after class, gives each fold its share of each class.
+    needs_validation = not {"test", "validation"} <= given
+    every = round(1 / config.validation_share)
+    groups.sort(key=lambda group: (_is_test(group), group[0].label or "", _lot(group[0])))
+    placed = {}
+    dealt: Counter[Side | None] = Counter()
+    for turn, group in enumerate(groups, start=1):
+        if needs_validation and turn % every == 0:
+            group = [replace(p, side="validation") if p.side == "train" else p for p in group]
+        # Each side has its own round, so that validation rows are spread over all the folds.
+        fold = dealt[group[0].side] % config.folds
+        dealt[group[0].side] += 1
+        placed |= {product.id: replace(product, fold=fold) for product in group}
+    return [placed[product.id] for product in products], problems
+
+
+def related_groups(products: Sequence[Product]) -> list[Group]:
+    """Products joined by a style or by a photo, directly or through others."""
+    first_with: dict[tuple[str, str], int] = {}
+    links = []
+    for position, product in enumerate(products):
+        marks = [("photo", photo.digest) for photo in product.photos]
+        marks += [("style", product.style)] if product.style else []
+        links += [(position, first_with.setdefault(mark, position)) for mark in marks]
+    graph = coo_array((np.ones(len(links)), tuple(np.transpose(links))), (len(products),) * 2)
+    groups = defaultdict(list)
+    for product, number in zip(products, connected_components(graph)[1], strict=True):
+        groups[number].append(product)
+    return [sorted(group, key=lambda product: product.id) for group in groups.values()]
+
+
+def _lot(product: Product) -> float:
+    """A number in [0, 1) that depends on nothing but the product's style or id."""
+    return int(fingerprint(product.style or product.id)[:12], 16) / 16**12
+
+
+def _with_sides(group: Group, test_share: float) -> Group:
+    # Where lots disagree, training wins: a photo once trained on must never become a test photo.
+    drawn: Side = "test" if all(_lot(product) < test_share for product in group) else "train"
+    side = next((product.side for product in group if product.side), drawn)
+    return [replace(product, side=product.side or side) for product in group]
+
+
+def _is_test(group: Group) -> bool:
+    return all(product.side == "test" for product in group)
+
+
+def _leak(group: Group) -> Problem | None:
+    sides = sorted({product.side for product in group if product.side})
+    if len(sides) < 2:
+        return None
+    ids = ", ".join(product.id for product in group)
+    return Problem(f"one photo or style is in {' and in '.join(sides)}", f"products {ids}")

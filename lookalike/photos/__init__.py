@@ -1,0 +1,1 @@
+"""From bytes to pixels, the same way in training and in queries."""

@@ -1,0 +1,33 @@
+"""Streaming work over photos, so that memory never holds more than two batches of pixels."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+BATCH = 128
+MAX_THREADS = 16
+
+
+def in_batches(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[list[Result]]:
+    """Do `work` on every item, on all cores, one batch ahead of the caller."""
+    threads = min(os.cpu_count() or 1, MAX_THREADS)
+    share = -(-BATCH // threads)  # One task a thread: a task a photo costs more than a small photo.
+
+    def run(start: int, stop: int) -> list[Result]:
+        return [work(item) for item in items[start:stop]]
+
+    with ThreadPoolExecutor(threads) as pool:
+
+        def begin(first: int) -> Iterator[list[Result]]:
+            end = min(first + BATCH, len(items))
+            starts = range(first, end, share)
+            return pool.map(run, starts, [min(start + share, end) for start in starts])
+
+        ahead = begin(0)
+        for first in range(0, len(items), BATCH):
+            current, ahead = ahead, begin(first + BATCH)
+            yield [result for part in current for result in part]

@@ -1,0 +1,121 @@
+import csv
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lookalike.catalog.delimited import SEPARATORS, read_delimited
+from lookalike.errors import LookalikeError
+from tests.shops import read, write_folders
+
+CLEAN = """id,image,label,title
+0108775015,hat/0.png,Hat,Café hat
+NA,hat/1.png,Hat,Crème hat
+1e5,shoe/0.png,Shoe,Trainer £5
+7,shoe/1.png,Shoe,Boot
+"""
+
+
+@pytest.fixture
+def table(tmp_path):
+    write_folders(tmp_path, {"hat": 3, "shoe": 3})
+
+    def read_text(text, encoding="utf-8", **settings):
+        (tmp_path / "catalog.csv").write_bytes(text.encode(encoding))
+        return read(tmp_path / "catalog.csv", **{"max_left_out": 0.5} | settings)
+
+    return read_text
+
+
+def ids(catalog):
+    return [product.id for product in catalog.products]
+
+
+def test_cells_stay_the_strings_they_were(table):
+    catalog = table(CLEAN)
+    assert ids(catalog) == ["0108775015", "NA", "1e5", "7"]
+    assert catalog.products[0].attributes == {"title": "Café hat"}
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        (CLEAN, "utf-8-sig"),
+        (CLEAN, "cp1252"),
+        (CLEAN.replace(",", "\t"), "utf-16"),
+        (CLEAN.replace(",", ";"), "utf-8"),
+        (CLEAN.replace(",", ", "), "utf-8"),
+        (CLEAN.replace("\n", "\r\n"), "utf-8"),
+        (CLEAN.replace("\n", "\n\n,,,\n"), "utf-8"),
+        (CLEAN.replace("\n", ",\n"), "utf-8"),
+        (CLEAN.replace("/", "\\"), "utf-8"),
+        ("Spring export, by image\n\n" + CLEAN, "utf-8"),
+        (CLEAN.replace("id,image,label", " ID ,Image,LABEL"), "utf-8"),
+        (CLEAN + "id,image,label,title\n", "utf-8"),
+    ],
+)
+def test_a_file_as_people_save_it_reads_as_the_clean_one(table, text, encoding):
+    assert table(text, encoding).products == table(CLEAN).products
+
+
+@pytest.mark.parametrize(
+    ("row", "reason"),
+    [
+        ("8,hat/2.png,Hat,White, Blue", "5 cells under 4 columns"),
+        ("8,hat/9.png,Hat,", "can't read the photo"),
+        ("8,catalog.csv,Hat,", "not a photo"),
+        ("8,,Hat,", "no photo"),
+        (",hat/2.png,Hat,", "no id"),
+        ("7,hat/2.png,Hat,", "id '7' came before"),
+    ],
+)
+def test_a_bad_row_is_named_and_left_out(table, row, reason):
+    catalog = table(CLEAN + row)
+    [problem] = [problem for problem in catalog.problems if problem.left_out]
+    assert reason in problem.problem
+    assert problem.where == "catalog.csv, line 6"
+    assert catalog.products == table(CLEAN).products
+
+
+def test_rows_with_one_id_are_one_product(table):
+    catalog = table(CLEAN + "7,shoe/2.png,shoe,\n7,shoe/2.png,,")
+    assert [len(product.photos) for product in catalog.products] == [1, 1, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("text", "settings", "message"),
+    [
+        (CLEAN.replace("image", "pic"), {}, "no column 'image'"),
+        (CLEAN, {"columns": {"label": "lable"}}, "Did you mean 'label'"),
+        (CLEAN.replace("title", "Label"), {}, "two columns called"),
+        (CLEAN.replace("Café", '"Café'), {}, "line 2: a quote isn't closed"),
+        (CLEAN.replace(".png", ".jpg"), {}, "4 of the 4 rows"),
+        (CLEAN, {"keep": {"label": "bag"}}, "No photos found"),
+        ("", {}, "no column 'image'"),
+    ],
+)
+def test_what_cannot_be_read_stops_with_its_cause(table, text, settings, message):
+    with pytest.raises(LookalikeError, match=message):
+        table(text, **settings)
+
+
+def test_rows_are_filtered_by_any_column(table):
+    assert ids(table(CLEAN, keep={"label": "shoe"}, drop={"id": [7]})) == ["1e5"]
+
+
+def test_labels_are_merged_and_ignored(table):
+    catalog = table(CLEAN, merge_labels={"Headwear": ["hat", "cap"]}, ignore_labels=["SHOE"])
+    assert [product.label for product in catalog.products] == ["Headwear", "Headwear", None, None]
+    assert "no product has the label 'cap'" in [problem.problem for problem in catalog.problems]
+
+
+cells = st.text('ab1 ,;|\t"\né=', max_size=6).map(str.strip)
+
+
+@given(st.lists(st.lists(cells, min_size=3, max_size=3).filter(any)), st.sampled_from(SEPARATORS))
+def test_whatever_a_csv_writer_writes_is_read_back(tmp_path_factory, rows, separator):
+    file = tmp_path_factory.getbasetemp() / "written.csv"
+    with file.open("w", newline="", encoding="utf-8") as out:
+        csv.writer(out, delimiter=separator).writerows([["id", "image", "title"], *rows])
+    header, lines = read_delimited(file, "image")
+    assert (header, [cells for _, cells in lines]) == (["id", "image", "title"], rows)

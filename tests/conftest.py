@@ -1,0 +1,43 @@
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from lookalike.environment import configure_frameworks
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+# Set on import, because ZenML reads them once: no test may touch the developer's own state.
+SCRATCH = Path(tempfile.mkdtemp(prefix="lookalike-tests-"))
+for variable in [name for name in os.environ if name.startswith(("ZENML_", "MLFLOW_TRACKING"))]:
+    if variable != "ZENML_ANALYTICS_OPT_IN":
+        del os.environ[variable]
+os.environ.update(
+    LOOKALIKE_HOME=str(SCRATCH / "home"),
+    XDG_CONFIG_HOME=str(SCRATCH / "settings"),
+    ZENML_CONFIG_PATH=str(SCRATCH / "home" / "zenml"),
+    AWS_ACCESS_KEY_ID="dummy",
+    AWS_SECRET_ACCESS_KEY="dummy",
+    AWS_EC2_METADATA_DISABLED="true",
+)
+configure_frameworks()
+
+
+def pytest_unconfigure():
+    shutil.rmtree(SCRATCH, ignore_errors=True)
+
+
+@pytest.fixture
+def cache(tmp_path):
+    """An empty feature cache in ZenML's own artifact store."""
+    from zenml.client import Client
+
+    from lookalike.features.cache import FeatureCache
+    from lookalike.features.store import Store
+
+    files = Client().active_stack.artifact_store
+    return FeatureCache(Store(files, f"{files.path}/tests/{tmp_path.name}"))

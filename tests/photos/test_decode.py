@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from lookalike.errors import PhotoError
+from lookalike.photos.batches import in_batches
+from lookalike.photos.decode import decode
+from tests.shops import encoded, photo
+
+
+def test_a_photo_is_turned_as_its_exif_says():
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    lying = encoded(photo().transpose(Image.Transpose.ROTATE_90), exif=exif)
+    assert np.array_equal(decode(lying), photo())
+
+
+def test_transparency_is_laid_on_white():
+    assert decode(encoded(Image.new("RGBA", (4, 4)))).getpixel((0, 0)) == (255, 255, 255)
+
+
+def test_sixteen_bits_are_scaled():
+    grey = Image.fromarray(np.full((4, 4), 0x4000, np.uint16))
+    assert decode(encoded(grey)).getpixel((0, 0)) == (64, 64, 64)
+
+
+def test_a_large_jpeg_is_decoded_small():
+    assert decode(encoded(Image.new("RGB", (4000, 3000)), "JPEG")).size == (500, 375)
+
+
+def test_a_huge_photo_is_refused_by_its_header():
+    with pytest.raises(PhotoError, match="megapixels"):
+        decode(encoded(Image.new("1", (13000, 13000)))[:100])
+
+
+@pytest.mark.parametrize("content", [b"", b"<html>", encoded(photo(), "JPEG")[:700]])
+def test_what_is_no_whole_photo_is_refused(content):
+    with pytest.raises(PhotoError):
+        decode(content)
+
+
+@given(st.sampled_from(["JPEG", "PNG", "WEBP", "GIF", "TIFF"]), st.integers(0, 400), st.binary())
+def test_damage_gives_a_photo_or_a_plain_error(kind, place, noise):
+    content = encoded(photo(), kind)
+    try:
+        assert decode(content[:place] + noise + content[place + len(noise) :]).mode == "RGB"
+    except PhotoError as error:
+        assert error.message
+
+
+@given(st.integers(0, 400))
+def test_batches_keep_every_item_in_order(count):
+    done = [item for batch in in_batches(str, range(count)) for item in batch]
+    assert done == [str(number) for number in range(count)]
