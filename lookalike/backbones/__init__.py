@@ -1,0 +1,1 @@
+"""The networks that turn pixels into features: defined in Keras, run as compiled graphs."""

@@ -1,0 +1,26 @@
+"""From a Keras model to the graph that OpenVINO runs."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import keras
+import openvino
+import tensorflow as tf
+
+from lookalike.backbones.graph import Graph
+
+
+def export_graph(network: keras.Model) -> Graph:
+    # One photo a request is the fastest on a CPU, and gives a photo the same features in any batch.
+    pixels = tf.TensorSpec((1, *network.input_shape[1:]), tf.uint8)
+    forward = tf.function(
+        lambda photo: network(tf.cast(photo, tf.float32), training=False), autograph=False
+    )
+    converted = openvino.convert_model(forward.get_concrete_function(pixels))
+    # The converter also lists the tensors that the function captured, which aren't outputs.
+    for extra in converted.get_results()[1:]:
+        converted.remove_result(extra)
+    with TemporaryDirectory() as folder:
+        file = Path(folder, "graph.xml")
+        openvino.save_model(converted, file, compress_to_fp16=False)
+        return Graph(file.read_bytes(), file.with_suffix(".bin").read_bytes())

@@ -1,0 +1,1 @@
+"""Each photo's features, computed once and kept."""

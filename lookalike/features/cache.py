@@ -1,0 +1,70 @@
+"""Features by encoder and photo content, and the graphs that computed them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from time import time_ns
+from typing import Any
+from uuid import uuid4
+
+import numpy as np
+
+from lookalike.backbones.graph import SUFFIXES, Graph
+from lookalike.catalog.products import Photo
+from lookalike.errors import LookalikeError
+from lookalike.features.encoder import Encoder, Features, distinct
+from lookalike.features.store import Store
+from lookalike.stored import Array
+
+
+class FeatureCache:
+    """Segments are only ever added, each under a name of its own, so writers need no lock."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+
+    def missing(self, encoder: Encoder, photos: Iterable[Photo]) -> set[str]:
+        digests = {photo.digest for photo in photos}
+        for segment in self._segments(encoder):
+            digests.difference_update(segment["digests"].tolist())
+        return digests
+
+    def add(self, encoder: Encoder, digests: Sequence[str], features: Array) -> None:
+        with self.store.writing(f"features/{encoder.key}/{time_ns()}-{uuid4().hex}.npz") as file:
+            np.savez(file, digests=np.array(digests), features=features)
+
+    def read(self, encoder: Encoder, photos: Sequence[Photo]) -> Array:
+        """One row for each photo, in their order."""
+        wanted = defaultdict(list)
+        for row, photo in enumerate(photos):
+            wanted[photo.digest].append(row)
+        features = None
+        for segment in self._segments(encoder):
+            digests = segment["digests"].tolist()
+            found = [(n, row) for n, digest in enumerate(digests) for row in wanted.pop(digest, ())]
+            if found:
+                held = segment["features"]
+                if features is None:
+                    features = np.empty((len(photos), *held.shape[1:]), held.dtype)
+                positions, rows = np.transpose(found)
+                features[rows] = held[positions]
+        if wanted or features is None:
+            raise LookalikeError("Features left the cache during this run. Run it again.")
+        return features
+
+    def read_all(self, encoders: Iterable[Encoder], photos: Sequence[Photo]) -> Features:
+        return {encoder.key: self.read(encoder, photos) for encoder in distinct(encoders)}
+
+    def has_graph(self, encoder: Encoder) -> bool:
+        return all(self.store.has(f"graphs/{encoder.key}{suffix}") for suffix in SUFFIXES)
+
+    def add_graph(self, encoder: Encoder, graph: Graph) -> None:
+        for suffix, content in graph.files().items():
+            self.store.write(f"graphs/{encoder.key}{suffix}", content)
+
+    def graph(self, encoder: Encoder) -> Graph:
+        return Graph(*(self.store.read(f"graphs/{encoder.key}{suffix}") for suffix in SUFFIXES))
+
+    def _segments(self, encoder: Encoder) -> Iterator[Any]:
+        for name in self.store.names(f"features/{encoder.key}"):
+            with self.store.reading(name) as file, np.load(file) as segment:
+                yield segment

@@ -1,0 +1,90 @@
+"""Filling the cache: each photo is decoded once, for all the encoders that still need it."""
+
+from collections.abc import Callable, Sequence
+from time import monotonic
+
+import numpy as np
+
+from lookalike.backbones.graph import CompiledGraph
+from lookalike.catalog.products import Photo
+from lookalike.errors import LookalikeError, PhotoError
+from lookalike.features.cache import FeatureCache
+from lookalike.features.encoder import Encoder, Squares, distinct, squares
+from lookalike.fingerprints import content_digest
+from lookalike.photos.batches import in_batches
+from lookalike.photos.decode import decode
+from lookalike.photos.files import read_photo
+from lookalike.progress import progress
+from lookalike.stored import Array
+
+# A segment is written at either limit: the most that a kill loses, and that memory holds.
+SEGMENT_SECONDS = 30
+SEGMENT_BYTES = 64 * 2**20
+
+Forward = Callable[[Array], Array]
+
+
+def extract_features(
+    photos: Sequence[Photo], encoders: Sequence[Encoder], cache: FeatureCache
+) -> int:
+    """Returns how many photos had to be embedded."""
+    jobs = [
+        _Job(encoder, missing, CompiledGraph(cache.graph(encoder), "THROUGHPUT"), cache)
+        for encoder in distinct(encoders)
+        if (missing := cache.missing(encoder, photos))
+    ]
+    needed = list(
+        {p.digest: p for p in photos if any(p.digest in j.missing for j in jobs)}.values()
+    )
+
+    def load(photo: Photo) -> tuple[str, Squares]:
+        wanting = [job.encoder for job in jobs if photo.digest in job.missing]
+        return photo.digest, squares(decode(_read_unchanged(photo)), wanting)
+
+    try:
+        with progress("Embedding", len(needed), "photos") as bar:
+            for batch in in_batches(load, needed):
+                for job in jobs:
+                    job.embed(dict(batch))
+                bar.update(len(batch))
+    finally:
+        for job in jobs:
+            job.flush()
+    return len(needed)
+
+
+class _Job:
+    """One encoder's share of the work, and what it has computed since its last segment."""
+
+    def __init__(
+        self, encoder: Encoder, missing: set[str], forward: Forward, cache: FeatureCache
+    ) -> None:
+        self.encoder, self.missing = encoder, missing
+        self._forward, self._cache = forward, cache
+        self._unwritten: dict[str, Array] = {}
+        self._written_at = monotonic()
+
+    def embed(self, batch: dict[str, Squares]) -> None:
+        if digests := [digest for digest in batch if digest in self.missing]:
+            features = self._forward(self.encoder.pixels([batch[digest] for digest in digests]))
+            self._unwritten.update(zip(digests, features, strict=True))
+            full = len(self._unwritten) * features[0].nbytes >= SEGMENT_BYTES
+            if full or monotonic() - self._written_at >= SEGMENT_SECONDS:
+                self.flush()
+
+    def flush(self) -> None:
+        if self._unwritten:
+            features = np.stack(list(self._unwritten.values()))
+            self._cache.add(self.encoder, list(self._unwritten), features)
+        self._unwritten, self._written_at = {}, monotonic()
+
+
+def _read_unchanged(photo: Photo) -> bytes:
+    """Otherwise one photo's features would be kept for good under another's digest."""
+    try:
+        content = read_photo(photo.source)
+    except PhotoError as error:
+        raise LookalikeError(f"{photo.source}: {error.message}. Run again.") from None
+    if content_digest(content) != photo.digest:
+        raise LookalikeError(f"{photo.source} changed during this run. Run again.")
+    return content

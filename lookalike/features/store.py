@@ -1,0 +1,53 @@
+"""Our corner of the artifact store, which every step can reach wherever it runs."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO, Any, Protocol
+from uuid import uuid4
+
+PARTIAL = ".partial"
+
+
+class FileSystem(Protocol):
+    """The part of a ZenML artifact store that we use."""
+
+    def open(self, path: Any, mode: str = "r") -> Any: ...
+    def exists(self, path: Any) -> bool: ...
+    def listdir(self, path: Any) -> list[Any]: ...
+    def makedirs(self, path: Any) -> None: ...
+    def rename(self, src: Any, dst: Any, overwrite: bool = False) -> None: ...
+
+
+class Store:
+    """Objects by name. One is there whole or not at all, whenever its writer is killed."""
+
+    def __init__(self, files: FileSystem, root: str) -> None:
+        self._files = files
+        self._root = root.rstrip("/")
+
+    def has(self, name: str) -> bool:
+        return self._files.exists(f"{self._root}/{name}")
+
+    def names(self, folder: str) -> list[str]:
+        found = self._files.listdir(f"{self._root}/{folder}") if self.has(folder) else []
+        return sorted(f"{folder}/{name}" for name in found if not name.endswith(PARTIAL))
+
+    def reading(self, name: str) -> IO[bytes]:
+        return self._files.open(f"{self._root}/{name}", "rb")
+
+    def read(self, name: str) -> bytes:
+        with self.reading(name) as file:
+            return file.read()
+
+    @contextmanager
+    def writing(self, name: str) -> Iterator[IO[bytes]]:
+        path = f"{self._root}/{name}"
+        partial = f"{path}.{uuid4().hex}{PARTIAL}"
+        self._files.makedirs(path.rpartition("/")[0])
+        with self._files.open(partial, "wb") as file:
+            yield file
+        self._files.rename(partial, path, overwrite=True)
+
+    def write(self, name: str, content: bytes) -> None:
+        with self.writing(name) as file:
+            file.write(content)
