@@ -1,0 +1,1 @@
+"""A release's figures and plots on the test split."""

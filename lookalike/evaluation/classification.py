@@ -1,0 +1,94 @@
+"""How well a release tags."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.stats import binomtest
+from sklearn import metrics
+
+from lookalike.stored import Array
+
+CALIBRATION_BINS = 15
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """`classes` ends with those that only the test side has, which get no probability."""
+
+    classes: list[str]
+    truth: Array
+    probabilities: Array
+
+    @classmethod
+    def of(cls, learned: list[str], labels: list[str], probabilities: Array) -> "Predictions":
+        unlearned = sorted(set(labels) - set(learned))
+        numbers = {name: number for number, name in enumerate(learned + unlearned)}
+        truth = np.array([numbers[label] for label in labels])
+        return cls(list(numbers), truth, np.pad(probabilities, ((0, 0), (0, len(unlearned)))))
+
+    @property
+    def guesses(self) -> Array:
+        return self.probabilities.argmax(axis=1)
+
+    @property
+    def confidence(self) -> Array:
+        return self.probabilities.max(axis=1)
+
+    def tested_classes(self) -> list[int]:
+        """Those with photos both of the class and not, as a ROC curve needs."""
+        present = np.unique(self.truth).tolist()
+        return present if len(present) > 1 else []
+
+    def auc(self) -> dict[int, float]:
+        return {
+            number: metrics.roc_auc_score(self.truth == number, self.probabilities[:, number])
+            for number in self.tested_classes()
+        }
+
+
+def classification_figures(predictions: Predictions) -> dict[str, float]:
+    truth, guesses = predictions.truth, predictions.guesses
+    right = truth == guesses
+    interval = binomtest(int(right.sum()), len(right)).proportion_ci(method="wilson")
+    figures = {
+        "accuracy": right.mean(),
+        "accuracy_low": interval.low,
+        "accuracy_high": interval.high,
+        "calibration_error": calibration_error(predictions.confidence, right),
+    }
+    for average in ("macro", "weighted"):
+        precision, recall, f1, _ = metrics.precision_recall_fscore_support(
+            truth, guesses, average=average, zero_division=0
+        )
+        figures[f"precision_{average}"] = precision
+        figures[f"recall_{average}"] = recall
+        figures[f"f1_{average}"] = f1
+    if auc := predictions.auc():
+        figures["auc_macro"] = np.mean(list(auc.values()))
+        figures["auc_weighted"] = np.average(list(auc.values()), weights=np.bincount(truth)[[*auc]])
+    return {name: float(value) for name, value in figures.items()}
+
+
+def per_class(predictions: Predictions) -> list[dict[str, object]]:
+    numbers = np.arange(len(predictions.classes))
+    precision, recall, f1, photos = metrics.precision_recall_fscore_support(
+        predictions.truth, predictions.guesses, labels=numbers, zero_division=0
+    )
+    auc = predictions.auc()
+    return [
+        {
+            "class": name,
+            "photos": int(photos[n]),
+            "precision": round(precision[n], 4),
+            "recall": round(recall[n], 4) if photos[n] else None,
+            "f1": round(f1[n], 4) if photos[n] else None,
+            "auc": round(auc[n], 4) if n in auc else None,
+        }
+        for n, name in enumerate(predictions.classes)
+    ]
+
+
+def calibration_error(confidence: Array, right: Array) -> float:
+    """The gap between confidence and accuracy, averaged over equal bins of confidence."""
+    bins = np.minimum((confidence * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1)
+    return float(np.abs(np.bincount(bins, confidence - right)).sum() / len(right))

@@ -1,0 +1,102 @@
+"""Scoring a release on the test side, through the code that answers queries."""
+
+from pathlib import Path
+
+import numpy as np
+
+from lookalike.catalog.products import Catalog, Examples
+from lookalike.evaluation.classification import Predictions, classification_figures, per_class
+from lookalike.evaluation.plots import plot_confusion, plot_roc
+from lookalike.evaluation.sheets import RIGHT, WRONG, Tile, draw_sheet, in_rows, picture
+from lookalike.features.cache import FeatureCache
+from lookalike.release.answers import Lookalikes
+from lookalike.release.contents import Release
+from lookalike.spreadsheet import write_csv
+from lookalike.stored import Array
+
+# Every query scans the index, so without a bound the time would grow with the catalog's square.
+MOST_SEARCHES = 3000
+MISTAKES_SHOWN, SEARCHES_SHOWN, RESULTS_SHOWN = 24, 8, 5
+
+
+def evaluate_release(release: Release, cache: FeatureCache, folder: Path) -> dict[str, float]:
+    """Returns the figures, and writes the tables, plots and sheets into `folder`."""
+    return _score_tagging(release, cache, folder) | _score_search(release, cache, folder)
+
+
+def _score_tagging(release: Release, cache: FeatureCache, folder: Path) -> dict[str, float]:
+    test, ensemble = release.catalog.test(), release.ensemble
+    if not (test and ensemble.classes):
+        return {}
+    probabilities = ensemble.probabilities(cache.read_all(ensemble.voting_encoders, test.photos))
+    labels = [str(product.label) for product in test.products]
+    predictions = Predictions.of(ensemble.classes, labels, probabilities)
+
+    table = per_class(predictions)
+    write_csv(folder / "per_class.csv", list(table[0]), table)
+    plot_confusion(predictions, folder / "confusion_matrix.png")
+    plot_roc(predictions, folder / "roc.png")
+    _draw_mistakes(predictions, test, folder / "confident_mistakes.jpg")
+    return classification_figures(predictions) | {"test_photos": len(test)}
+
+
+def _score_search(release: Release, cache: FeatureCache, folder: Path) -> dict[str, float]:
+    """Test photos are the queries, and only products of the other sides may be found."""
+    catalog = release.catalog
+    test = catalog.examples(catalog.on("test"))
+    others = np.array([product.side != "test" for product in catalog.products])
+    if not (test and others.any()):
+        return {}
+    rows = np.random.default_rng(0).permutation(len(test))[:MOST_SEARCHES]
+    queries = [test.photos[row] for row in rows]
+    features = cache.read_all(release.encoders, queries)
+    answers = release.search([photo.source for photo in queries], features, 10, others)
+    _draw_searches(catalog, test, rows[:SEARCHES_SHOWN], answers, folder / "sample_searches.jpg")
+
+    matches = [
+        [result.label == label for result in answer.results] or [False]
+        for row, answer in zip(rows, answers, strict=True)
+        if (label := test.products[row].label)
+    ]
+    if not matches:
+        return {}
+    return {
+        "search_precision_at_1": float(np.mean([found[0] for found in matches])),
+        "search_precision_at_10": float(np.mean([np.mean(found) for found in matches])),
+    }
+
+
+def _draw_mistakes(predictions: Predictions, test: Examples, file: Path) -> None:
+    guesses, confidence = predictions.guesses, predictions.confidence
+    wrong = np.flatnonzero(guesses != predictions.truth)
+    tiles = [
+        Tile(
+            picture(test.photos[row]),
+            (
+                f"is {test.products[row].label}",
+                f"{confidence[row]:.0%} {predictions.classes[guesses[row]]}",
+            ),
+        )
+        for row in wrong[np.argsort(-confidence[wrong])][:MISTAKES_SHOWN]
+    ]
+    draw_sheet(f"The {len(tiles)} most confident of {len(wrong)} mistakes", in_rows(tiles), file)
+
+
+def _draw_searches(
+    catalog: Catalog, test: Examples, rows: Array, answers: list[Lookalikes], file: Path
+) -> None:
+    products = {product.id: product for product in catalog.products}
+    lines = []
+    for row, answer in zip(rows, answers, strict=False):
+        label = test.products[row].label
+        line = [Tile(picture(test.photos[row]), ("Query", label or ""))]
+        line += [
+            Tile(
+                picture(products[result.id].photos[0]),
+                (f"{result.score:.2f}", result.label or ""),
+                RIGHT if result.label == label else WRONG,
+            )
+            for result in answer.results[:RESULTS_SHOWN]
+        ]
+        lines.append(line)
+    draw_sheet("Test photos and their nearest products", lines, file)

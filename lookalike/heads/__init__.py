@@ -1,0 +1,1 @@
+"""The small models that turn features into class scores."""

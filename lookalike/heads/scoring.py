@@ -1,0 +1,81 @@
+"""Fitted heads as plain arrays, which a query can run with NumPy alone."""
+
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from pydantic import Field
+
+from lookalike.stored import Array, Stored
+
+# Rows scored at once, which bounds the memory of a kernel head.
+BLOCK = 2048
+
+
+class Standardiser(Stored):
+    mean: Array
+    spread: Array
+
+    @classmethod
+    def fit(cls, features: Array) -> Self:
+        spread = features.std(axis=0, dtype=np.float32)
+        # The floor keeps a feature that hardly ever fires from drowning the rest when it does.
+        floor = 0.1 * spread.mean() + 1e-6
+        return cls(mean=features.mean(axis=0, dtype=np.float32), spread=np.maximum(spread, floor))
+
+    def __call__(self, features: Array) -> Array:
+        return (features - self.mean) / self.spread
+
+
+class Layer(Stored):
+    weights: Array
+    bias: Array
+
+
+class DenseHead(Stored):
+    """Dense layers with ReLU between them. One layer alone is a logistic head."""
+
+    kind: Literal["dense"] = "dense"
+    standardise: Standardiser
+    layers: list[Layer]
+
+    def scores(self, features: Array) -> Array:
+        values = self.standardise(features)
+        for layer in self.layers[:-1]:
+            values = np.maximum(values @ layer.weights + layer.bias, 0)
+        return values @ self.layers[-1].weights + self.layers[-1].bias
+
+
+class KernelHead(Stored):
+    """A weighted sum of a photo's similarities to some of the training photos."""
+
+    kind: Literal["kernel"] = "kernel"
+    standardise: Standardiser
+    landmarks: Array
+    gamma: float
+    weights: Array
+
+    def scores(self, features: Array) -> Array:
+        points = unit_length(self.standardise(features))
+        return similarities(points, self.landmarks, self.gamma) @ self.weights
+
+
+Head = Annotated[DenseHead | KernelHead, Field(discriminator="kind")]
+
+
+def head_scores(head: Head, features: Array) -> Array:
+    starts = range(0, len(features), BLOCK)
+    return np.concatenate([head.scores(features[start : start + BLOCK]) for start in starts])
+
+
+def unit_length(vectors: Array) -> Array:
+    return vectors / np.sqrt((vectors * vectors).sum(axis=1, keepdims=True) + 1e-12)
+
+
+def similarities(points: Array, landmarks: Array, gamma: float) -> Array:
+    """The Gaussian kernel between vectors of unit length."""
+    return np.exp(gamma * (points @ landmarks.T - 1))
+
+
+def softmax(scores: Array) -> Array:
+    raised = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return raised / raised.sum(axis=1, keepdims=True)

@@ -1,0 +1,49 @@
+"""What a head learns from, and what comes of it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from lookalike.heads.scoring import Head, head_scores
+from lookalike.stored import Array
+
+
+@dataclass(frozen=True)
+class Task:
+    features: Array
+    labels: Array
+    folds: Array
+    classes: int
+    seed: int
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def subset(self, rows: Array) -> Self:
+        return replace(
+            self, features=self.features[rows], labels=self.labels[rows], folds=self.folds[rows]
+        )
+
+    def random_rows(self, most: int) -> Array:
+        return np.sort(np.random.default_rng(self.seed).permutation(len(self))[:most])
+
+    def each_fold(self) -> Iterator[Array]:
+        return (np.flatnonzero(self.folds == fold) for fold in np.unique(self.folds))
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A head fitted on every row, and each row's scores from a head that didn't see its fold."""
+
+    head: Head
+    out_of_fold: Array
+
+
+def cross_fit(learn: Callable[[Task], Head], task: Task) -> Fit:
+    out_of_fold = np.zeros((len(task), task.classes), np.float32)
+    for rows in task.each_fold():
+        if len(others := np.setdiff1d(np.arange(len(task)), rows)):
+            out_of_fold[rows] = head_scores(learn(task.subset(others)), task.features[rows])
+    return Fit(learn(task), out_of_fold)

@@ -1,0 +1,1 @@
+"""Members, and the ensemble that joins them."""

@@ -1,0 +1,43 @@
+"""The members, and the way to one answer from them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from lookalike.features.encoder import Encoder, Features, distinct
+from lookalike.heads.scoring import Head, head_scores, softmax
+from lookalike.models.member import Member
+from lookalike.stored import Array, Stored
+
+
+class Combiner(Stored):
+    """A head over some members' probabilities or, without one, their average."""
+
+    name: str
+    voters: list[int]
+    head: Head | None = None
+    temperature: float = 1.0
+
+    def scores(self, votes: Sequence[Array]) -> Array:
+        if self.head is None:
+            return np.log(np.mean(votes, axis=0) + 1e-30)
+        return head_scores(self.head, np.hstack(votes))
+
+
+class Ensemble(Stored):
+    classes: list[str]
+    members: list[Member]
+    combiner: Combiner
+    unsure_below: float
+
+    @property
+    def voters(self) -> list[Member]:
+        return [self.members[position] for position in self.combiner.voters]
+
+    @property
+    def voting_encoders(self) -> list[Encoder]:
+        return distinct(member.encoder for member in self.voters)
+
+    def probabilities(self, features: Features) -> Array:
+        votes = [member.probabilities(features) for member in self.voters]
+        return softmax(self.combiner.scores(votes) / self.combiner.temperature)

@@ -1,0 +1,1 @@
+"""Finding the products that look like a photo."""

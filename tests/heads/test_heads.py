@@ -1,0 +1,73 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.kernel_ridge import KernelRidge
+
+from lookalike.heads import kernel
+from lookalike.heads.calibration import accuracy, fit_temperature
+from lookalike.heads.scoring import softmax, unit_length
+from lookalike.heads.task import Task
+from lookalike.heads.tuning import HEADS, tune
+
+
+def blobs(rows=200, classes=4, noise=0.6):
+    random = np.random.default_rng(0)
+    labels = random.integers(0, classes, rows)
+    features = random.normal(size=(classes, 24))[labels] + noise * random.normal(size=(rows, 24))
+    return Task(features.astype(np.float16), labels, np.arange(rows) % 5, classes, seed=0)
+
+
+@pytest.fixture(params=list(HEADS))
+def fit(request):
+    kind = HEADS[request.param]
+    return lambda task: kind.fit(task, **kind.start)
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+def test_a_head_learns(fit, classes):
+    task = blobs(classes=classes)
+    fitted = fit(task)
+    assert accuracy(fitted.out_of_fold, task.labels) > 0.95
+    assert accuracy(fitted.head.scores(task.features), task.labels) > 0.95
+
+
+def test_a_folds_scores_owe_nothing_to_its_own_labels(fit):
+    task = blobs()
+    own = task.folds == 0
+    relabelled = replace(task, labels=np.where(own, (task.labels + 1) % 4, task.labels))
+    assert np.allclose(fit(task).out_of_fold[own], fit(relabelled).out_of_fold[own], atol=1e-3)
+
+
+def test_the_kernel_head_is_kernel_ridge_when_every_row_is_a_landmark():
+    task = blobs()
+    head = kernel.fit_kernel(task, gamma=2, ridge=0.3).head
+    points = unit_length(head.standardise(task.features))
+    exact = KernelRidge(alpha=0.3, kernel="rbf", gamma=1).fit(points, np.eye(4)[task.labels])
+    assert np.allclose(head.scores(task.features), exact.predict(points), atol=0.01)
+
+
+def test_the_kernel_head_stays_small_and_bears_copies(monkeypatch):
+    monkeypatch.setattr(kernel, "MAX_LANDMARKS", 60)
+    task = blobs(noise=0.3).subset(np.arange(1000) % 100)
+    fitted = kernel.fit_kernel(task, gamma=1, ridge=0.02)
+    assert len(fitted.head.landmarks) == 60
+    assert accuracy(fitted.out_of_fold, task.labels) > 0.9
+
+
+def test_tuning_is_seeded_and_takes_the_least_loss():
+    settings, trials = tune(HEADS["kernel"], blobs(noise=2), 5, "test")
+    assert settings == min(trials, key=lambda trial: trial.metrics["loss"]).settings
+    assert tune(HEADS["kernel"], blobs(noise=2), 5, "test") == (settings, trials)
+
+
+def test_calibration_finds_the_temperature_that_made_the_labels():
+    random = np.random.default_rng(0)
+    scores = 6 * random.normal(size=(5000, 5))
+    labels = np.array([random.choice(5, p=row) for row in softmax(scores / 3)])
+    assert fit_temperature(scores, labels) == pytest.approx(3, rel=0.07)
+
+
+def test_a_few_right_answers_do_not_teach_certainty():
+    scores = np.eye(2)[[0, 1, 0, 1]]
+    assert softmax(scores / fit_temperature(scores, np.array([0, 1, 0, 1]))).max() < 0.9
