@@ -1,0 +1,22 @@
+"""The commands. Each imports what it needs when it runs, so that `--help` answers at once."""
+
+import click
+
+from lookalike.cli.queries import search, status, tag
+from lookalike.cli.servers import serve, ui
+from lookalike.cli.training import demo, train
+from lookalike.environment import configure_frameworks
+
+
+@click.group(
+    commands=[demo, train, tag, search, status, serve, ui],
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
+)
+@click.version_option(package_name="lookalike")
+def main() -> None:
+    """Tag fashion photos, and find the products that look like them.
+
+    Start with `lookalike demo`, or `lookalike train CATALOG`. Runs and releases are kept in
+    $LOOKALIKE_HOME, by default ./.lookalike.
+    """
+    configure_frameworks()

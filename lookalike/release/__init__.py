@@ -1,0 +1,1 @@
+"""The one immutable thing that training makes and queries are answered from."""

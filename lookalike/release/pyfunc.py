@@ -1,0 +1,29 @@
+"""A release as an MLflow model. MLflow calls `_load_pyfunc`, so nothing is pickled."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from lookalike.release.answers import DEFAULT_RESULTS
+from lookalike.release.engine import Engine, Query
+
+COLUMNS = ["label", "confidence", "unsure", "attributes", "results", "error"]
+
+
+class LookalikeModel:
+    """Takes bytes and never paths, so a served model can't be made to read its host's files."""
+
+    def __init__(self, folder: Path) -> None:
+        self._engine = Engine(folder, "THROUGHPUT")
+
+    def predict(self, photos: pd.DataFrame, params: dict[str, Any] | None = None) -> pd.DataFrame:
+        queries = [Query("", bytes(content)) for content in photos["photo"]]
+        k = (params or {}).get("k", DEFAULT_RESULTS)
+        answers = self._engine.search(queries, k) if k else self._engine.tag(queries)
+        rows = [dict.fromkeys(COLUMNS) | answer.model_dump(exclude={"photo"}) for answer in answers]
+        return pd.DataFrame(rows, index=photos.index, columns=COLUMNS, dtype=object)
+
+
+def _load_pyfunc(folder: str) -> LookalikeModel:
+    return LookalikeModel(Path(folder))

@@ -1,0 +1,26 @@
+"""One materializer for all our types, since each can save itself to a folder."""
+
+from pathlib import Path
+
+from zenml.enums import ArtifactType
+from zenml.materializers.base_materializer import BaseMaterializer
+from zenml.utils.io_utils import copy_dir
+
+from lookalike.stored import Stored
+
+
+class StoredMaterializer(BaseMaterializer):
+    """Goes through a temporary folder, so the artifact store needn't be a local one."""
+
+    ASSOCIATED_TYPES = (Stored,)
+    ASSOCIATED_ARTIFACT_TYPE = ArtifactType.DATA
+
+    def save(self, data: Stored) -> None:
+        with self.get_temporary_directory(delete_at_exit=True) as folder:
+            data.save(Path(folder))
+            copy_dir(folder, self.uri)
+
+    def load(self, data_type: type[Stored]) -> Stored:
+        with self.get_temporary_directory(delete_at_exit=True) as folder:
+            copy_dir(self.uri, folder)
+            return data_type.load(Path(folder))

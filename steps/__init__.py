@@ -1,0 +1,1 @@
+"""ZenML steps: each calls the library and logs to MLflow."""

@@ -1,0 +1,31 @@
+from typing import Annotated
+
+from zenml import step
+
+from lookalike.catalog.products import Catalog
+from lookalike.config import Config, MemberConfig
+from lookalike.features.encoder import Encoders
+from lookalike.models.fitting import fit_member
+from lookalike.models.member import HeldOut, Member
+from lookalike.progress import say
+from materializers.stored import StoredMaterializer
+from steps.context import feature_cache, tracked
+
+
+@step(output_materializers=StoredMaterializer)
+def fine_tune(
+    catalog: Catalog, encoders: Encoders, member: MemberConfig, config: Config
+) -> tuple[Annotated[Member, "member"], Annotated[HeldOut, "held_out"]]:
+    """Tune and train one member, as a child run with its trials under it."""
+    say(f"Training {member.name}")
+    with tracked(config) as parent, parent.child(member.name) as run:
+        run.log_parameters(member.model_dump())
+        encoder = encoders.by_member[member.name]
+        fitted = fit_member(member, encoder, catalog, feature_cache(), config.seed)
+        run.log_parameters({"tuned": fitted.settings})
+        run.log_metrics(fitted.metrics)
+        for number, trial in enumerate(fitted.trials):
+            with run.child(f"{member.name} trial {number}") as trial_run:
+                trial_run.log_parameters(trial.settings)
+                trial_run.log_metrics(trial.metrics)
+    return fitted.member, fitted.held_out

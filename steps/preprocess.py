@@ -1,0 +1,24 @@
+from typing import Annotated
+
+from zenml import step
+
+from lookalike.catalog.products import Catalog
+from lookalike.config import Config
+from lookalike.features.encoder import Encoders
+from lookalike.features.extraction import extract_features
+from lookalike.features.preparation import prepare_encoder
+from lookalike.progress import say
+from materializers.stored import StoredMaterializer
+from steps.context import feature_cache, tracked
+
+
+@step(output_materializers=StoredMaterializer)
+def preprocess(catalog: Catalog, config: Config) -> Annotated[Encoders, "encoders"]:
+    """Decode the photos that the cache lacks, and run them through the frozen backbones."""
+    with tracked(config) as run:
+        cache = feature_cache()
+        encoders = {member.name: prepare_encoder(member, cache) for member in config.members}
+        embedded = extract_features(catalog.photos(), list(encoders.values()), cache)
+        run.log_metrics({"photos_embedded": embedded})
+    say(f"Photos embedded: {embedded:,}; the cache had any others")
+    return Encoders(by_member=encoders)

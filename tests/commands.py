@@ -1,0 +1,57 @@
+"""Running the commands: in this process for speed, or in a new one where that is the point."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import yaml
+from click.testing import CliRunner
+
+from lookalike.cli.main import main
+
+BIN = Path(sys.executable).parent
+SMALL_MEMBER = {"backbone": "mobilenet-v3", "size": 64, "trials": 0}
+
+
+def lookalike(*arguments, exit_code=0):
+    result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == exit_code, result.output
+    return result
+
+
+def json_lines(*arguments, exit_code=0):
+    output = lookalike(*arguments, "--json", exit_code=exit_code).stdout
+    return [json.loads(line) for line in output.splitlines()]
+
+
+def train(folder, name, catalog, **settings):
+    """Returns what the command printed."""
+    config = write_config(folder, name=name, **settings)
+    return lookalike("train", catalog, "--config", config).stdout
+
+
+def status(name):
+    [line] = json_lines("status", "--name", name)
+    return line
+
+
+def write_config(folder, **settings):
+    file = folder / "config.yaml"
+    file.write_text(yaml.dump({"parameters": {"config": {"members": [SMALL_MEMBER]} | settings}}))
+    return file
+
+
+def run(program, *arguments, exit_code=0, env=None, **options):
+    command = [BIN / program, *map(str, arguments)]
+    environment = {k: v for k, v in (os.environ | (env or {})).items() if v is not None}
+    done = subprocess.run(command, capture_output=True, text=True, env=environment, **options)
+    assert done.returncode == exit_code, done.stdout + done.stderr
+    return done
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]

@@ -1,0 +1,93 @@
+import csv
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from lookalike.errors import LookalikeError
+from lookalike.release.folder import read_release
+from lookalike.tracking.connection import tracking_uri
+from lookalike.tracking.registry import Registry
+from tests.commands import json_lines, lookalike, run, status
+
+
+def test_tagging_the_test_photos_gives_the_runs_accuracy(shop):
+    files = [file for file in shop.glob("*/*.png") if int(file.stem) % 4 == 3]
+    right = [tag["label"] == Path(tag["photo"]).parent.name for tag in json_lines("tag", *files)]
+    assert sum(right) / len(right) == status("lookalike")["metrics"]["accuracy"]
+
+
+def test_a_bad_photo_fails_alone(shop, tmp_path):
+    photos = [shop / "hat/0.png", shop / "catalog.csv", shop / "shoe/0.png"]
+    answers = json_lines("tag", *photos, "--out", tmp_path / "tags.csv", exit_code=1)
+    assert [answer.get("label") for answer in answers] == ["hat", None, "shoe"]
+    assert set(answers[0]) == {"photo", "label", "confidence", "unsure", "attributes"}
+    with (tmp_path / "tags.csv").open() as file:
+        assert [bool(row["error"]) for row in csv.DictReader(file)] == [False, True, False]
+
+
+def test_search_finds_a_product_whose_class_was_too_small(shop):
+    [answer] = json_lines("search", shop / "bag", "-k", 3)
+    assert len(answer["results"]) == 3
+    assert answer["results"][0] == {
+        "id": "bag-0",
+        "score": pytest.approx(1, abs=0.01),
+        "label": "bag",
+        "attributes": {"title": "A bag"},
+    }
+
+
+def imported_by(*arguments):
+    lines = run("lookalike", *arguments, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr.splitlines()
+    return {line.rpartition("|")[2].strip() for line in lines}
+
+
+def test_search_imports_no_training_framework(shop):
+    modules = imported_by("search", shop / "hat/0.png")
+    assert "openvino" in modules
+    assert not modules & {"tensorflow", "keras", "zenml", "sklearn"}
+
+
+def test_help_imports_nothing_heavy():
+    modules = imported_by("--help")
+    assert "click" in modules
+    assert not modules & {"numpy", "pydantic", "mlflow"}
+
+
+def test_the_champion_answers_as_an_mlflow_model_in_a_new_process(shop, tmp_path):
+    program = """
+import sys, mlflow, pandas
+model = mlflow.pyfunc.load_model("models:/lookalike@champion")
+photos = pandas.DataFrame({"photo": [open(sys.argv[1], "rb").read(), b"nothing"]})
+print(model.predict(photos, params={"k": 2}).to_json(orient="records"))
+"""
+    env = {"MLFLOW_TRACKING_URI": tracking_uri()}
+    done = run("python", "-c", program, shop / "shoe/1.png", env=env, cwd=tmp_path)
+    good, bad = json.loads(done.stdout)
+    assert (good["label"], len(good["results"]), good["results"][0]["id"]) == ("shoe", 2, "shoe-1")
+    assert "not a photo" in bad["error"]
+
+
+@pytest.fixture
+def release_copy(shop, tmp_path):
+    registry = Registry("lookalike")
+    return shutil.copytree(registry.folder(registry.champion()), tmp_path / "release")
+
+
+def test_an_altered_release_is_refused(release_copy):
+    assert {file.suffix for file in release_copy.iterdir()} <= {".json", ".npy", ".xml", ".bin"}
+    (release_copy / "0.npy").write_bytes(b"altered")
+    with pytest.raises(LookalikeError, match=r"damaged: 0\.npy"):
+        read_release(release_copy)
+
+
+def test_a_later_format_is_refused(release_copy):
+    (release_copy / "manifest.json").write_text('{"format": 99}')
+    with pytest.raises(LookalikeError, match="Upgrade lookalike"):
+        read_release(release_copy)
+
+
+def test_people_get_plain_lines(shop):
+    assert ": hat (" in lookalike("tag", shop / "hat/0.png").stdout
+    assert "version 1: 49 products" in lookalike("status").stdout

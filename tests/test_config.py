@@ -1,0 +1,39 @@
+import pytest
+
+from lookalike.cli.run_config import SHIPPED, read_run_config
+from lookalike.config import SAMPLE, parse_config
+from lookalike.errors import LookalikeError
+
+
+@pytest.mark.parametrize("name", [file.stem for file in SHIPPED.glob("*.yaml")])
+def test_shipped_configs_name_the_sample(name):
+    assert read_run_config(name, None, None).config.catalog.source == SAMPLE
+
+
+def test_options_are_laid_over_the_file(tmp_path):
+    config = read_run_config("fast", str(tmp_path), "type").config
+    assert (config.catalog.source, config.catalog.columns.label) == (str(tmp_path), "type")
+    assert [member.name for member in config.members] == ["mobilenet-v3"]
+
+
+def test_each_mistake_gets_one_line_with_its_key():
+    with pytest.raises(LookalikeError) as error:
+        parse_config({"catalog": {"flods": 3}, "members": [{"backbone": "dinov2-smal"}]})
+    assert error.value.message.splitlines()[1:] == [
+        "  catalog.flods: unknown key",
+        "  members.0.backbone: no backbone is called 'dinov2-smal'. Did you mean 'dinov2-small'?",
+    ]
+
+
+def test_members_need_different_names():
+    with pytest.raises(LookalikeError, match="two members are called 'mobilenet-v3'"):
+        parse_config({"members": [{"backbone": "mobilenet-v3"}] * 2})
+
+
+@pytest.mark.parametrize(
+    ("text", "message"), [("a: [", "isn't valid YAML"), ("", "no `config:`"), ("a: 1", "no `conf")]
+)
+def test_a_file_that_is_no_config_is_named(tmp_path, text, message):
+    (tmp_path / "c.yaml").write_text(text)
+    with pytest.raises(LookalikeError, match=message):
+        read_run_config(str(tmp_path / "c.yaml"), None, None)
