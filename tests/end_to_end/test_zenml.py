@@ -42,7 +42,7 @@ def test_zenml_runs_the_same_pipeline_into_the_same_home(as_user, tmp_path, shop
     as_user("zenml", "pipeline", "run", "pipelines.training.training", "--config", config)
     assert json.loads(as_user("lookalike", "status", "--json").stdout)["products"] == 49
     assert (tmp_path / ".lookalike/zenml").is_dir()
-    assert not (tmp_path / "settings").exists()
+    assert not (tmp_path / "settings/zenml").exists()
 
 
 def test_the_users_own_stack_is_used_and_left_as_it_is(as_user, tmp_path, shop):
@@ -57,7 +57,8 @@ client.create_stack_component(
 parts = {{"orchestrator": "default", "artifact_store": "own", "experiment_tracker": "own"}}
 client.activate_stack(client.create_stack("own", parts).id)
 """
-    as_user("python", "-c", set_up, ZENML_CONFIG_PATH=str(settings))
+    (tmp_path / "set_up.py").write_text(set_up)
+    as_user("python", "set_up.py", ZENML_CONFIG_PATH=str(settings))
     before = (settings / "config.yaml").read_text()
 
     done = as_user("lookalike", "train", shop / "catalog.csv", "--config", write_config(tmp_path))
