@@ -17,4 +17,4 @@ def build_index(
 ) -> Annotated[SearchIndex, "index"]:
     """Index every product, labelled or not."""
     with tracked(config):
-        return index_catalog(catalog, ensemble, feature_cache())
+        return index_catalog(catalog, ensemble, config.search, feature_cache())

@@ -4,6 +4,8 @@ from zenml import step
 
 from lookalike.catalog.products import Catalog
 from lookalike.config import Config, MemberConfig
+from lookalike.evaluation.held_out import held_out_figures
+from lookalike.evaluation.plots import plot_learning_curves
 from lookalike.features.encoder import Encoders
 from lookalike.models.fitting import fit_member
 from lookalike.models.member import HeldOut, Member
@@ -23,7 +25,12 @@ def fine_tune(
         encoder = encoders.by_member[member.name]
         fitted = fit_member(member, encoder, catalog, feature_cache(), config.seed)
         run.log_parameters({"tuned": fitted.settings})
-        run.log_metrics(fitted.metrics)
+        run.log_metrics(held_out_figures(fitted.held_out, catalog.training()))
+        if fitted.history:
+            for number, epoch in enumerate(fitted.history, start=1):
+                run.log_metrics(epoch, step=number)
+            with run.artifacts() as folder:
+                plot_learning_curves(fitted.history, folder / "learning_curves.png")
         for number, trial in enumerate(fitted.trials):
             with run.child(f"{member.name} trial {number}") as trial_run:
                 trial_run.log_parameters(trial.settings)

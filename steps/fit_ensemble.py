@@ -4,13 +4,15 @@ from zenml import step
 
 from lookalike.catalog.products import Catalog
 from lookalike.config import Config
+from lookalike.evaluation.held_out import held_out_figures
 from lookalike.models.ensemble import Ensemble
 from lookalike.models.member import HeldOut, Member
-from lookalike.models.selection import choose_ensemble
+from lookalike.models.selection import Votes, assemble, judge_candidates
+from lookalike.models.subsets import score_subsets
 from lookalike.progress import say
 from lookalike.spreadsheet import write_csv
 from materializers.stored import StoredMaterializer
-from steps.context import tracked
+from steps.context import feature_cache, tracked
 
 
 @step(output_materializers=StoredMaterializer)
@@ -19,16 +21,20 @@ def fit_ensemble(
 ) -> Annotated[Ensemble, "ensemble"]:
     """Pick the best member or combination of members, and calibrate it."""
     with tracked(config) as run:
-        ensemble, candidates = choose_ensemble(
-            members, held_out, catalog, config.ensemble, config.seed
-        )
+        votes = Votes.gather(held_out, catalog)
+        candidates = judge_candidates(members, votes, config.ensemble, config.seed)
+        ensemble = assemble(members, candidates, catalog.classes, config.ensemble)
         run.log_parameters({"winner": ensemble.combiner.name})
-        rows = [
-            {"candidate": c.combiner.name, "accuracy": c.accuracy, "loss": c.loss}
-            for c in candidates
-        ]
-        with run.artifacts() as folder:
-            write_csv(folder / "candidates.csv", ["candidate", "accuracy", "loss"], rows)
+        if candidates:
+            run.log_metrics(held_out_figures(candidates[0].held_out, catalog.training()))
+            rows = [
+                {"candidate": c.combiner.name, "accuracy": c.accuracy, "loss": c.loss}
+                for c in candidates
+            ]
+            subsets = score_subsets(members, votes, feature_cache())
+            with run.artifacts() as folder:
+                write_csv(folder / "candidates.csv", list(rows[0]), rows)
+                write_csv(folder / "subsets.csv", list(subsets[0]), subsets)
     if candidates:
         scores = ", ".join(f"{c.combiner.name} {c.accuracy:.1%}" for c in candidates)
         say(f"Chose {ensemble.combiner.name}, by held-out accuracy: {scores}")

@@ -1,6 +1,7 @@
 import os
 import shutil
 import tempfile
+from functools import cache as remembered
 from pathlib import Path
 
 import pytest
@@ -41,3 +42,25 @@ def cache(tmp_path):
 
     files = Client().active_stack.artifact_store
     return FeatureCache(Store(files, f"{files.path}/tests/{tmp_path.name}"))
+
+
+@pytest.fixture(scope="session")
+def made_weights(tmp_path_factory):
+    """For a backbone of keras.applications: a folder of made-up weights, and their model."""
+    import keras
+
+    from lookalike.backbones.presets import BACKBONES
+
+    @remembered
+    def make(name):
+        keras.utils.set_random_seed(0)
+        constructor = getattr(keras.applications, BACKBONES[name].constructor)
+        model = constructor(include_top=False, weights=None, input_shape=(75, 75, 3), pooling="avg")
+        for weight in model.weights:
+            if weight.name == "beta":  # Or the signal dies out on its way through random layers.
+                weight.assign(keras.random.uniform(weight.shape, 0, 0.1))
+        folder = tmp_path_factory.mktemp(name)
+        model.save_weights(folder / "made.weights.h5")
+        return folder, model
+
+    return make

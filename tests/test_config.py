@@ -37,3 +37,19 @@ def test_a_file_that_is_no_config_is_named(tmp_path, text, message):
     (tmp_path / "c.yaml").write_text(text)
     with pytest.raises(LookalikeError, match=message):
         read_run_config(str(tmp_path / "c.yaml"), None, None)
+
+
+@pytest.mark.parametrize(
+    ("member", "message"),
+    [
+        ({"backbone": "cnn", "unfreeze": 0}, "random weights can't be frozen"),
+        ({"backbone": "cnn", "head": "kernel"}, "has a `dense` head"),
+        ({"backbone": "vit", "size": 70}, "isn't a multiple of the patch"),
+        ({"backbone": "vgg16", "cnn": {"grey": True}}, "`cnn` would have no effect"),
+        ({"backbone": "vgg16", "training": {"epochs": 2}}, "`training` would have no effect"),
+        ({"backbone": "vgg16", "dense": {"dropout": [0.1]}}, "1 dropout rates for 0 layers"),
+    ],
+)
+def test_settings_that_do_not_fit_together_are_refused(member, message):
+    with pytest.raises(LookalikeError, match=message):
+        parse_config({"members": [member]})

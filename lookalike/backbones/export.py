@@ -1,4 +1,4 @@
-"""From a Keras model to the graph that OpenVINO runs."""
+"""From a Keras model to a frozen forward pass."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -7,7 +7,18 @@ import keras
 import openvino
 import tensorflow as tf
 
-from lookalike.backbones.graph import Graph
+from lookalike.backbones.graph import FEATURE_TYPE, CompiledGraph, Forward, Graph
+
+
+def sees_gpu() -> bool:
+    return bool(tf.config.list_physical_devices("GPU"))
+
+
+def fastest_forward(network: keras.Model) -> Forward:
+    """Keras itself on a GPU, and OpenVINO on a CPU."""
+    if sees_gpu():
+        return lambda pixels: network.predict_on_batch(pixels.astype("f4")).astype(FEATURE_TYPE)
+    return CompiledGraph(export_graph(network), "THROUGHPUT")
 
 
 def export_graph(network: keras.Model) -> Graph:

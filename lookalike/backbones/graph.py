@@ -1,6 +1,7 @@
 """A frozen forward pass, compiled for this processor."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from threading import Lock
 from typing import Literal
@@ -13,20 +14,22 @@ from lookalike.stored import Array
 
 # Features are rounded alike for the cache and for queries, so both give the same answer.
 FEATURE_TYPE = np.float16
-SUFFIXES = (".xml", ".bin")
+SUFFIXES = (".xml", ".bin", ".trained")
 
 Pace = Literal["LATENCY", "THROUGHPUT"]
+Forward = Callable[[Array], Array]
 
 
 @dataclass(frozen=True)
 class Graph:
-    """A network in OpenVINO's portable format."""
+    """A network in OpenVINO's portable format and, if we trained it, its weights for Keras."""
 
     topology: bytes
     weights: bytes
+    trained: bytes = b""
 
     def files(self) -> dict[str, bytes]:
-        return dict(zip(SUFFIXES, (self.topology, self.weights), strict=True))
+        return dict(zip(SUFFIXES, (self.topology, self.weights, self.trained), strict=True))
 
 
 def precision() -> str:

@@ -1,4 +1,4 @@
-"""A pretrained backbone in Keras, from pixels in 0..255 to one vector of features."""
+"""A pretrained backbone in Keras, from scaled pixels to one vector of features."""
 
 from contextlib import redirect_stdout
 from io import StringIO
@@ -7,29 +7,44 @@ import keras
 import keras_hub
 from keras import layers, ops
 
-from lookalike.backbones.presets import BACKBONES
+from lookalike.backbones.presets import BACKBONES, Application
 from lookalike.backbones.weights import Weights
 from lookalike.config import MemberConfig
 from lookalike.errors import LookalikeError
 
 
-def pretrained_network(member: MemberConfig, weights: Weights) -> keras.Model:
-    preset = BACKBONES[member.backbone]
-    shape = (member.size, member.size, 3)
-    pixels = keras.Input(shape)
-    mean, spread = (ops.array(part) for part in (preset.scaling.mean, preset.scaling.spread))
-    scaled = (pixels - mean) / spread
+def pretrained_body(member: MemberConfig, weights: Weights) -> keras.Model:
+    preset, shape = BACKBONES[member.backbone], (member.size, member.size, 3)
     try:
         with redirect_stdout(StringIO()):  # keras-hub prints a line for each layer that it ports.
-            backbone = keras_hub.models.Backbone.from_preset(str(weights.path), image_shape=shape)
-        if preset.output == "tokens":
-            tokens = backbone({"images": scaled})
-            features = ops.concatenate([tokens[:, 0], ops.mean(tokens[:, 1:], axis=1)], axis=1)
-        else:
-            features = layers.GlobalAveragePooling2D()(backbone(scaled))
-    except Exception as error:  # Whatever the files hold, the remedy is the same.
+            if isinstance(preset, Application):
+                return _from_applications(preset, weights, shape)
+            return _from_hub(weights, shape)
+    except Exception as error:  # Keras reports a failed download as a bare Exception.
+        reason = str(error).strip().partition("\n")[0]
         raise LookalikeError(
-            f"{weights.path} doesn't hold weights for {member.backbone} at {member.size} pixels: "
-            f"{str(error).strip().splitlines()[0]}"
+            f"Can't load {member.backbone} at {member.size} pixels from "
+            f"{weights.path or 'the weights that Keras downloads'}: {reason} "
+            f"(`weights` and `size` of the member {member.name} set these)."
         ) from error
-    return keras.Model(pixels, features)
+
+
+def _from_applications(
+    preset: Application, weights: Weights, shape: tuple[int, ...]
+) -> keras.Model:
+    return getattr(keras.applications, preset.constructor)(
+        include_top=False, weights=str(weights.path or "imagenet"), input_shape=shape, pooling="avg"
+    )
+
+
+def _from_hub(weights: Weights, shape: tuple[int, ...]) -> keras.Model:
+    backbone = keras_hub.models.Backbone.from_preset(str(weights.path), image_shape=shape)
+    if not isinstance(backbone, keras_hub.models.DINOV2Backbone):
+        return keras.Model(backbone.inputs[0], layers.GlobalAveragePooling2D()(backbone.output))
+    # Laid out block by block, so that the network can be cut between them.
+    scaled = keras.Input(shape)
+    tokens = backbone.embeddings(scaled)
+    for block in backbone.encoder.layers:
+        tokens = block(tokens)
+    tokens = backbone.layernorm(tokens)
+    return keras.Model(scaled, ops.concatenate([tokens[:, 0], ops.mean(tokens[:, 1:], 1)], axis=1))

@@ -33,7 +33,7 @@ def split(
     needs_validation = not {"test", "validation"} <= given
     every = round(1 / config.validation_share)
     groups.sort(key=lambda group: (_is_test(group), group[0].label or "", _lot(group[0])))
-    placed = {}
+    placed: dict[str, Product] = {}
     dealt: Counter[Side | None] = Counter()
     for turn, group in enumerate(groups, start=1):
         if needs_validation and turn % every == 0:

@@ -2,14 +2,14 @@
 
 import click
 
-from lookalike.cli.queries import search, status, tag
+from lookalike.cli.queries import explain, search, status, tag
 from lookalike.cli.servers import serve, ui
 from lookalike.cli.training import demo, train
 from lookalike.environment import configure_frameworks
 
 
 @click.group(
-    commands=[demo, train, tag, search, status, serve, ui],
+    commands=[demo, train, tag, search, explain, status, serve, ui],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(package_name="lookalike")

@@ -47,6 +47,8 @@ def describe_release(version: Version, metrics: Mapping[str, float]) -> str:
             f"(95% interval: {metrics['accuracy_low']:.1%} to {metrics['accuracy_high']:.1%})",
             f"  F1        {metrics['f1_macro']:.3f} macro, {metrics['f1_weighted']:.3f} weighted",
         ]
+        if (mean := metrics.get("kfold_accuracy_mean")) is not None:
+            lines += [f"  K-fold    {mean:.1%} ± {metrics['kfold_accuracy_std']:.1%} on the rest"]
     else:
         lines += ["  No accuracy: that takes two classes to learn, and labelled test photos"]
     if (precision := metrics.get("search_precision_at_10")) is not None:

@@ -1,7 +1,8 @@
 """Commands that ask the champion."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -26,17 +27,14 @@ def tag(photos: Sequence[str], as_json: bool, out: Path | None, name: str) -> No
     from lookalike.cli.printing import print_answers, require_all_answered
     from lookalike.spreadsheet import write_csv
 
-    if out and not (out.suffix.lower() == ".csv" and out.parent.is_dir()):
-        raise LookalikeError(f"--out takes a .csv file in a folder that exists, not {out}.")
+    if out:
+        _require_writable(out, ".csv")
     queries = _queries(photos)
     answers = _champion(name, queries).tag(queries)
     printed = print_answers(answers, len(queries), as_json, quiet=bool(out))
     if out:
-        rows = [answer.model_dump() for answer in printed]
-        try:
-            write_csv(out, TAG_COLUMNS, rows)
-        except OSError as error:
-            raise LookalikeError(f"Can't write {out}: {error.strerror}.") from None
+        with _writing(out):
+            write_csv(out, TAG_COLUMNS, [answer.model_dump() for answer in printed])
     require_all_answered(printed)
 
 
@@ -55,6 +53,42 @@ def search(photos: Sequence[str], k: int, as_json: bool, name: str) -> None:
 
 
 @click.command()
+@click.argument("photo")
+@click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--member", help="Whose view to show; by default the best one that votes.")
+@options.name
+def explain(photo: str, out: Path, member: str | None, name: str) -> None:
+    """Draw where the model sees the photo's label (Grad-CAM), into a PNG file."""
+    from lookalike.cli.diversion import output_to
+    from lookalike.models.member import best
+    from lookalike.photos.decode import decode
+    from lookalike.photos.files import read_photo
+    from lookalike.progress import printable
+    from lookalike.release.answers import Failure
+    from lookalike.release.engine import Query
+
+    _require_writable(out, ".png")
+    if out.resolve() == Path(photo).resolve():
+        raise LookalikeError("--out would overwrite the photo itself.")
+    engine = _champion(name, [Query(photo)])
+    [answer], ensemble = engine.tag([Query(photo)]), engine.release.ensemble
+    if isinstance(answer, Failure):
+        raise LookalikeError(f"{photo}: {answer.error}")
+    if answer.label is None:
+        raise LookalikeError("This release has no classes, so there is no label to explain.")
+    chosen = ensemble.member(member) if member else best(ensemble.voters)
+    image = decode(read_photo(photo))
+    with output_to("explain"):
+        from lookalike.explanation import GradCam, overlay
+
+        grad_cam = GradCam(chosen, engine.graph(chosen.encoder).trained)
+        [heat] = grad_cam.heat([image], [ensemble.classes.index(answer.label)])
+    with _writing(out):
+        overlay(image, heat).save(out)
+    click.echo(printable(f"{out} shows where {chosen.name} sees {answer.label}."))
+
+
+@click.command()
 @options.as_json
 @options.name
 def status(as_json: bool, name: str) -> None:
@@ -69,6 +103,19 @@ def status(as_json: bool, name: str) -> None:
         click.echo(json.dumps(version.model_dump() | {"metrics": metrics}))
     else:
         click.echo(describe_release(version, metrics))
+
+
+def _require_writable(out: Path, suffix: str) -> None:
+    if out.suffix.lower() != suffix or not out.parent.is_dir():
+        raise LookalikeError(f"--out takes a {suffix} file in a folder that exists, not {out}.")
+
+
+@contextmanager
+def _writing(out: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise LookalikeError(f"Can't write {out}: {error.strerror}.") from None
 
 
 def _queries(paths: Sequence[str]) -> "list[Query]":

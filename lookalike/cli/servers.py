@@ -32,6 +32,8 @@ def serve(host: str, port: int, name: str) -> None:
 @options.port(5000)
 def ui(port: int) -> None:
     """Open the MLflow UI on these runs."""
+    from lookalike.cli.diversion import output_to
+    from lookalike.progress import say
     from lookalike.tracking.connection import has_runs, tracking_uri
 
     if not has_runs():
@@ -40,14 +42,16 @@ def ui(port: int) -> None:
         click.echo("These runs are on your MLflow server, which has the UI.")
         return
     _listen(LOOPBACK, port).close()
-    click.echo(f"The MLflow UI will be at http://{LOOPBACK}:{port} in a moment. Ctrl-C stops it.")
     settings = {
         "MLFLOW_BACKEND_STORE_URI": tracking_uri(),
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",  # Several idle processes, for LLM features.
     }
     command = ["-m", "mlflow", "server", "--host", LOOPBACK, "--port", str(port), "--workers", "1"]
     command += ["--uvicorn-opts", "--log-level warning"]
-    os.execve(sys.executable, [sys.executable, *command], os.environ | settings)
+    with output_to("ui") as log:
+        say(f"In a moment: http://{LOOPBACK}:{port}/#/experiments?workflowType=machine_learning")
+        say(f"Ctrl-C stops it. Its log is {log}")
+        os.execve(sys.executable, [sys.executable, *command], os.environ | settings)
 
 
 def serve_version(version: "Version", host: str, port: int, example: str = "photo.jpg") -> None:

@@ -1,11 +1,13 @@
 """How well a release tags."""
 
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.stats import binomtest
 from sklearn import metrics
 
+from lookalike.heads.calibration import accuracy, log_loss
 from lookalike.stored import Array
 
 CALIBRATION_BINS = 15
@@ -51,7 +53,7 @@ def classification_figures(predictions: Predictions) -> dict[str, float]:
     right = truth == guesses
     interval = binomtest(int(right.sum()), len(right)).proportion_ci(method="wilson")
     figures = {
-        "accuracy": right.mean(),
+        **headline_figures(predictions.probabilities, truth),
         "accuracy_low": interval.low,
         "accuracy_high": interval.high,
         "calibration_error": calibration_error(predictions.confidence, right),
@@ -67,6 +69,21 @@ def classification_figures(predictions: Predictions) -> dict[str, float]:
         figures["auc_macro"] = np.mean(list(auc.values()))
         figures["auc_weighted"] = np.average(list(auc.values()), weights=np.bincount(truth)[[*auc]])
     return {name: float(value) for name, value in figures.items()}
+
+
+def headline_figures(probabilities: Array, truth: Array) -> dict[str, float]:
+    """A class that wasn't learned has no probability, so its photos are left out of the loss."""
+    of_truth = probabilities[np.arange(len(truth)), truth]
+    learned = probabilities.max(axis=0)[truth] > 0
+    in_top_five = learned & ((probabilities >= of_truth[:, None]).sum(axis=1) <= 5)
+    with warnings.catch_warnings(action="ignore"):  # Of few photos in many classes, or in one.
+        matthews = metrics.matthews_corrcoef(truth, probabilities.argmax(axis=1))
+    return {
+        "accuracy": accuracy(probabilities, truth),
+        "top5_accuracy": float(in_top_five.mean()),
+        "loss": log_loss(probabilities[learned], truth[learned]) if learned.any() else 0.0,
+        "matthews": float(matthews),
+    }
 
 
 def per_class(predictions: Predictions) -> list[dict[str, object]]:

@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 from sklearn.metrics import roc_curve
 
 from lookalike.evaluation.classification import Predictions
+from lookalike.learning.history import History
 
 # More can't be read; the per-class table has them all.
 MOST_CURVES = 10
@@ -33,6 +34,19 @@ def plot_roc(predictions: Predictions, file: Path) -> None:
     title += f" (the {MOST_CURVES} largest in colour)" if len(auc) > MOST_CURVES else ""
     axes.set(title=title, xlabel="False positive rate", ylabel="True positive rate")
     figure.savefig(file, dpi=110)
+
+
+def plot_learning_curves(history: History, file: Path) -> None:
+    figure = Figure(figsize=(10, 4), layout="constrained")
+    epochs = range(1, len(history) + 1)
+    for axes, measure in zip(figure.subplots(1, 2), ("loss", "accuracy"), strict=True):
+        for side in ("training", "validation"):
+            if (key := f"{side}_{measure}") in history[0]:
+                axes.plot(epochs, [epoch[key] for epoch in history], ".-", label=side)
+        axes.set(xlabel="Epoch", title=measure.capitalize())
+        axes.locator_params("x", integer=True)
+        axes.legend()
+    figure.savefig(file, dpi=100)
 
 
 def plot_confusion(predictions: Predictions, file: Path) -> None:

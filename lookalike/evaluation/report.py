@@ -7,8 +7,12 @@ import numpy as np
 from lookalike.catalog.products import Catalog, Examples
 from lookalike.evaluation.classification import Predictions, classification_figures, per_class
 from lookalike.evaluation.plots import plot_confusion, plot_roc
-from lookalike.evaluation.sheets import RIGHT, WRONG, Tile, draw_sheet, in_rows, picture
+from lookalike.evaluation.sheets import COLUMNS, RIGHT, WRONG, Tile, draw_sheet, in_rows, picture
+from lookalike.explanation import GradCam, overlay
 from lookalike.features.cache import FeatureCache
+from lookalike.heads.calibration import accuracy
+from lookalike.models.ensemble import Ensemble
+from lookalike.models.member import best
 from lookalike.release.answers import Lookalikes
 from lookalike.release.contents import Release
 from lookalike.spreadsheet import write_csv
@@ -28,16 +32,22 @@ def _score_tagging(release: Release, cache: FeatureCache, folder: Path) -> dict[
     test, ensemble = release.catalog.test(), release.ensemble
     if not (test and ensemble.classes):
         return {}
-    probabilities = ensemble.probabilities(cache.read_all(ensemble.voting_encoders, test.photos))
+    headed = [member for member in ensemble.members if member.head]
+    features = cache.read_all([member.encoder for member in headed], test.photos)
     labels = [str(product.label) for product in test.products]
-    predictions = Predictions.of(ensemble.classes, labels, probabilities)
+    predictions = Predictions.of(ensemble.classes, labels, ensemble.probabilities(features))
 
     table = per_class(predictions)
     write_csv(folder / "per_class.csv", list(table[0]), table)
     plot_confusion(predictions, folder / "confusion_matrix.png")
     plot_roc(predictions, folder / "roc.png")
     _draw_mistakes(predictions, test, folder / "confident_mistakes.jpg")
-    return classification_figures(predictions) | {"test_photos": len(test)}
+    _draw_explanations(predictions, test, ensemble, cache, folder / "grad_cam.jpg")
+    alone = {
+        f"accuracy_alone/{member.name}": accuracy(member.probabilities(features), test.labels)
+        for member in headed
+    }
+    return classification_figures(predictions) | alone | {"test_photos": len(test)}
 
 
 def _score_search(release: Release, cache: FeatureCache, folder: Path) -> dict[str, float]:
@@ -80,6 +90,24 @@ def _draw_mistakes(predictions: Predictions, test: Examples, file: Path) -> None
         for row in wrong[np.argsort(-confidence[wrong])][:MISTAKES_SHOWN]
     ]
     draw_sheet(f"The {len(tiles)} most confident of {len(wrong)} mistakes", in_rows(tiles), file)
+
+
+def _draw_explanations(
+    predictions: Predictions, test: Examples, ensemble: Ensemble, cache: FeatureCache, file: Path
+) -> None:
+    member = best(ensemble.voters)
+    rows = np.random.default_rng(0).permutation(len(test))[:COLUMNS]
+    images, guesses = [picture(test.photos[row]) for row in rows], predictions.guesses[rows]
+    heat = GradCam(member, cache.graph(member.encoder).trained).heat(images, guesses)
+    photos = [
+        Tile(image, (f"is {test.products[row].label}", ""))
+        for image, row in zip(images, rows, strict=True)
+    ]
+    reasons = [
+        Tile(overlay(image, warmth), (f"why {predictions.classes[guess]}", ""))
+        for image, warmth, guess in zip(images, heat, guesses, strict=True)
+    ]
+    draw_sheet(f"Where {member.name} sees the predicted label (Grad-CAM)", [photos, reasons], file)
 
 
 def _draw_searches(

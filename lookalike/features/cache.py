@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from tempfile import TemporaryFile
 from time import time_ns
 from typing import Any
 from uuid import uuid4
@@ -14,6 +15,15 @@ from lookalike.errors import LookalikeError
 from lookalike.features.encoder import Encoder, Features, distinct
 from lookalike.features.store import Store
 from lookalike.stored import Array
+
+
+def room_for(rows: int, like: Array) -> Array:
+    """Pixels and feature maps get a temporary file, since a catalog's may not fit in memory."""
+    shape = (rows, *like.shape[1:])
+    if like.ndim <= 2:
+        return np.empty(shape, like.dtype)
+    with TemporaryFile() as file:
+        return np.memmap(file, like.dtype, "w+", shape=shape)
 
 
 class FeatureCache:
@@ -44,7 +54,7 @@ class FeatureCache:
             if found:
                 held = segment["features"]
                 if features is None:
-                    features = np.empty((len(photos), *held.shape[1:]), held.dtype)
+                    features = room_for(len(photos), held)
                 positions, rows = np.transpose(found)
                 features[rows] = held[positions]
         if wanted or features is None:

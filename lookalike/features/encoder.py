@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from PIL.Image import Image
 
-from lookalike.backbones.presets import Scaling
+from lookalike.backbones.blueprint import Blueprint
 from lookalike.photos.decode import square
 from lookalike.stored import Array, Stored
 
@@ -20,7 +20,7 @@ class Encoder(Stored):
 
     key: str
     size: int
-    scaling: Scaling
+    blueprint: Blueprint | None = None  # Without one, the features are the pixels themselves.
 
     def pixels(self, photos: Sequence[Squares]) -> Array:
         return np.stack([photo[self.size] for photo in photos])

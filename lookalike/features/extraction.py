@@ -1,11 +1,12 @@
 """Filling the cache: each photo is decoded once, for all the encoders that still need it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from shutil import which
 from time import monotonic
 
 import numpy as np
 
-from lookalike.backbones.graph import CompiledGraph
+from lookalike.backbones.graph import CompiledGraph, Forward
 from lookalike.catalog.products import Photo
 from lookalike.errors import LookalikeError, PhotoError
 from lookalike.features.cache import FeatureCache
@@ -21,15 +22,13 @@ from lookalike.stored import Array
 SEGMENT_SECONDS = 30
 SEGMENT_BYTES = 64 * 2**20
 
-Forward = Callable[[Array], Array]
-
 
 def extract_features(
     photos: Sequence[Photo], encoders: Sequence[Encoder], cache: FeatureCache
 ) -> int:
     """Returns how many photos had to be embedded."""
     jobs = [
-        _Job(encoder, missing, CompiledGraph(cache.graph(encoder), "THROUGHPUT"), cache)
+        _Job(encoder, missing, _forward(encoder, cache), cache)
         for encoder in distinct(encoders)
         if (missing := cache.missing(encoder, photos))
     ]
@@ -51,6 +50,19 @@ def extract_features(
         for job in jobs:
             job.flush()
     return len(needed)
+
+
+def _forward(encoder: Encoder, cache: FeatureCache) -> Forward:
+    if encoder.blueprint is None:
+        return lambda pixels: pixels
+    graph = cache.graph(encoder)
+    if which("nvidia-smi"):  # Asked first, because asking TensorFlow takes seconds.
+        from lookalike.backbones.export import fastest_forward, sees_gpu
+        from lookalike.backbones.network import Network
+
+        if sees_gpu():
+            return fastest_forward(Network.build(encoder.blueprint, graph.trained).encoder())
+    return CompiledGraph(graph, "THROUGHPUT")
 
 
 class _Job:

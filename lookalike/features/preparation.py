@@ -1,5 +1,8 @@
 """From a member's settings to its encoder, with a graph in the cache."""
 
+from dataclasses import astuple
+
+from lookalike.backbones.blueprint import Blueprint
 from lookalike.backbones.presets import BACKBONES
 from lookalike.backbones.weights import find_weights
 from lookalike.config import MemberConfig
@@ -13,16 +16,32 @@ from lookalike.progress import say
 NETWORK_VERSION = 1
 
 
+def draw_blueprint(member: MemberConfig) -> Blueprint:
+    weights = find_weights(member)
+    if member.weights:  # Made absolute, so that `explain` finds them from any folder.
+        member = member.model_copy(update={"weights": str(weights.path)})
+    scaling = BACKBONES[member.backbone].scaling
+    return Blueprint(member=member, scaling=scaling, weights_digest=weights.digest)
+
+
+def encoder_for(blueprint: Blueprint, weights_digest: str) -> Encoder:
+    member = blueprint.member
+    preprocessing = (DECODER_VERSION, member.size, astuple(blueprint.scaling), member.mirror)
+    key = fingerprint(NETWORK_VERSION, weights_digest, preprocessing)
+    return Encoder(key=key, size=member.size, blueprint=blueprint)
+
+
 def prepare_encoder(member: MemberConfig, cache: FeatureCache) -> Encoder:
-    preset, weights = BACKBONES[member.backbone], find_weights(member)
-    preprocessing = (DECODER_VERSION, member.size, preset.scaling.mean, preset.scaling.spread)
-    key = fingerprint(NETWORK_VERSION, weights.digest, preset.output, preprocessing)
-    encoder = Encoder(key=key, size=member.size, scaling=preset.scaling)
+    """What gives the member its training input: a frozen backbone's features, or pixels."""
+    blueprint = draw_blueprint(member)  # Missing weights stop the run before any long work.
+    if member.trains_on_pixels:
+        return Encoder(key=f"pixels-{member.size}-{DECODER_VERSION}", size=member.size)
+    encoder = encoder_for(blueprint, blueprint.weights_digest)
     if not cache.has_graph(encoder):
         say(f"Compiling {member.backbone}")
-        # Imported here so that a run which finds its graphs never waits for TensorFlow.
+        # Imported here so that a run which finds its graphs doesn't wait for TensorFlow.
         from lookalike.backbones.export import export_graph
-        from lookalike.backbones.pretrained import pretrained_network
+        from lookalike.backbones.network import Network
 
-        cache.add_graph(encoder, export_graph(pretrained_network(member, weights)))
+        cache.add_graph(encoder, export_graph(Network.build(blueprint).encoder()))
     return encoder

@@ -1,6 +1,9 @@
-"""Fitted heads as plain arrays, which a query can run with NumPy alone."""
+"""Fitted heads as plain arrays, which a query can run with NumPy alone.
 
-from typing import Annotated, Literal, Self
+Given `keras.ops` for `ops`, the same code runs on tensors, so that it can be differentiated.
+"""
+
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import Field
@@ -38,10 +41,10 @@ class DenseHead(Stored):
     standardise: Standardiser
     layers: list[Layer]
 
-    def scores(self, features: Array) -> Array:
+    def scores(self, features: Array, ops: Any = np) -> Array:
         values = self.standardise(features)
         for layer in self.layers[:-1]:
-            values = np.maximum(values @ layer.weights + layer.bias, 0)
+            values = ops.maximum(values @ layer.weights + layer.bias, 0)
         return values @ self.layers[-1].weights + self.layers[-1].bias
 
 
@@ -54,9 +57,9 @@ class KernelHead(Stored):
     gamma: float
     weights: Array
 
-    def scores(self, features: Array) -> Array:
-        points = unit_length(self.standardise(features))
-        return similarities(points, self.landmarks, self.gamma) @ self.weights
+    def scores(self, features: Array, ops: Any = np) -> Array:
+        points = unit_length(self.standardise(features), ops)
+        return similarities(points, self.landmarks, self.gamma, ops) @ self.weights
 
 
 Head = Annotated[DenseHead | KernelHead, Field(discriminator="kind")]
@@ -67,13 +70,13 @@ def head_scores(head: Head, features: Array) -> Array:
     return np.concatenate([head.scores(features[start : start + BLOCK]) for start in starts])
 
 
-def unit_length(vectors: Array) -> Array:
-    return vectors / np.sqrt((vectors * vectors).sum(axis=1, keepdims=True) + 1e-12)
+def unit_length(vectors: Array, ops: Any = np) -> Array:
+    return vectors / ops.sqrt(ops.sum(vectors * vectors, axis=1, keepdims=True) + 1e-12)
 
 
-def similarities(points: Array, landmarks: Array, gamma: float) -> Array:
+def similarities(points: Array, landmarks: Array, gamma: float, ops: Any = np) -> Array:
     """The Gaussian kernel between vectors of unit length."""
-    return np.exp(gamma * (points @ landmarks.T - 1))
+    return ops.exp(gamma * (points @ landmarks.T - 1))
 
 
 def softmax(scores: Array) -> Array:

@@ -1,12 +1,13 @@
 """What a head learns from, and what comes of it."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 
 from lookalike.heads.scoring import Head, head_scores
+from lookalike.learning.history import History
 from lookalike.stored import Array
 
 
@@ -39,6 +40,7 @@ class Fit:
 
     head: Head
     out_of_fold: Array
+    history: History = field(default_factory=list)
 
 
 def cross_fit(learn: Callable[[Task], Head], task: Task) -> Fit:

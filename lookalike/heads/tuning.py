@@ -7,6 +7,7 @@ from typing import Any
 import optuna
 from optuna.distributions import BaseDistribution, FloatDistribution
 
+from lookalike.config import MemberConfig
 from lookalike.heads.calibration import accuracy, fit_temperature, log_loss
 from lookalike.heads.kernel import fit_kernel
 from lookalike.heads.logistic import fit_logistic
@@ -27,19 +28,38 @@ class HeadKind:
     space: dict[str, BaseDistribution]
 
 
-HEADS = {
-    "kernel": HeadKind(
-        fit_kernel,
-        start={"gamma": 1.5, "ridge": 0.1},
-        space={
-            "gamma": FloatDistribution(0.5, 4, log=True),
-            "ridge": FloatDistribution(0.02, 1, log=True),
-        },
-    ),
-    "logistic": HeadKind(
-        fit_logistic, start={"c": 0.01}, space={"c": FloatDistribution(1e-3, 1, log=True)}
-    ),
-}
+def _kernel(_: MemberConfig) -> HeadKind:
+    space: dict[str, BaseDistribution] = {
+        "gamma": FloatDistribution(0.5, 4, log=True),
+        "ridge": FloatDistribution(0.02, 1, log=True),
+    }
+    return HeadKind(fit_kernel, {"gamma": 1.5, "ridge": 0.1}, space)
+
+
+def _logistic(_: MemberConfig) -> HeadKind:
+    return HeadKind(fit_logistic, {"c": 0.01}, {"c": FloatDistribution(1e-3, 1, log=True)})
+
+
+def _dense(member: MemberConfig) -> HeadKind:
+    from lookalike.heads.dense import fit_dense  # The only head that needs TensorFlow.
+
+    def fit(task: Task, learning_rate: float) -> Fit:
+        training = member.training.model_copy(update={"learning_rate": learning_rate})
+        return fit_dense(task, member.dense, training)
+
+    rate = member.training.learning_rate
+    return HeadKind(fit, {"learning_rate": rate}, {"learning_rate": rates_around(rate)})
+
+
+HEADS = {"kernel": _kernel, "logistic": _logistic, "dense": _dense}
+
+
+def rates_around(learning_rate: float) -> FloatDistribution:
+    return FloatDistribution(learning_rate / 10, learning_rate * 10, log=True)
+
+
+def sampler(seed: int) -> optuna.samplers.BaseSampler:
+    return optuna.samplers.TPESampler(n_startup_trials=4, seed=seed)
 
 
 @dataclass(frozen=True)
@@ -51,9 +71,7 @@ class Trial:
 def tune(kind: HeadKind, task: Task, count: int, name: str) -> tuple[dict[str, Any], list[Trial]]:
     """The settings with the least calibrated out-of-fold loss, which is steadier than accuracy."""
     sample = task.subset(task.random_rows(TUNING_ROWS))
-    study = optuna.create_study(
-        sampler=optuna.samplers.TPESampler(n_startup_trials=4, seed=task.seed)
-    )
+    study = optuna.create_study(sampler=sampler(task.seed))
     study.enqueue_trial(kind.start)
     trials = []
     with progress(f"Tuning {name}", count, "trials") as bar:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from lookalike.errors import LookalikeError, suggest
 from lookalike.features.encoder import Encoder, Features, distinct
 from lookalike.heads.scoring import Head, head_scores, softmax
 from lookalike.models.member import Member
@@ -37,6 +38,12 @@ class Ensemble(Stored):
     @property
     def voting_encoders(self) -> list[Encoder]:
         return distinct(member.encoder for member in self.voters)
+
+    def member(self, name: str) -> Member:
+        members = {member.name: member for member in self.members}
+        if name not in members:
+            raise LookalikeError(f"The release has no member {name!r}. {suggest(name, members)}")
+        return members[name]
 
     def probabilities(self, features: Features) -> Array:
         votes = [member.probabilities(features) for member in self.voters]

@@ -1,26 +1,28 @@
 """One backbone with its head."""
 
-from lookalike.config import MemberConfig
+from collections.abc import Sequence
+
 from lookalike.features.encoder import Encoder, Features
 from lookalike.heads.scoring import Head, head_scores, softmax
 from lookalike.stored import Array, Stored
 
 
 class Member(Stored):
-    """It has no head where the catalog has no classes, and then serves search alone."""
+    """Without a head it serves search alone. `accuracy` is on training rows that it didn't see."""
 
-    config: MemberConfig
+    name: str
     encoder: Encoder
     head: Head | None = None
     temperature: float = 1.0
-
-    @property
-    def name(self) -> str:
-        return self.config.name
+    accuracy: float = 0.0
 
     def probabilities(self, features: Features) -> Array:
         assert self.head is not None
         return softmax(head_scores(self.head, features[self.encoder.key]) / self.temperature)
+
+
+def best(members: Sequence[Member]) -> Member:
+    return max(members, key=lambda member: member.accuracy)
 
 
 class HeldOut(Stored):

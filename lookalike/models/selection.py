@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
+from typing import Self
 
 import numpy as np
 
 from lookalike.catalog.products import Catalog
 from lookalike.config import EnsembleConfig
+from lookalike.config.networks import DenseConfig, TrainingConfig
 from lookalike.heads.calibration import accuracy, fit_temperature, log_loss
 from lookalike.heads.logistic import fit_logistic
 from lookalike.heads.scoring import softmax
@@ -16,71 +18,94 @@ from lookalike.models.ensemble import Combiner, Ensemble
 from lookalike.models.member import HeldOut, Member
 from lookalike.stored import Array
 
+
+def _fit_deep(task: Task) -> Fit:
+    from lookalike.heads.dense import fit_dense  # Imports TensorFlow.
+
+    layout = DenseConfig(widths=[800, 500, 150], dropout=[0.2, 0.2, 0.2], l2=1e-4)
+    return fit_dense(task, layout, TrainingConfig(epochs=50, patience=3, batch=128))
+
+
 LEARNED_COMBINERS: dict[str, Callable[[Task], Fit]] = {
     "stacker": lambda task: fit_logistic(task, c=0.03),
+    "deep": _fit_deep,
 }
+
+
+@dataclass(frozen=True)
+class Votes:
+    """Probabilities for the rows that every member with a head can judge unseen, by member."""
+
+    rows: Array
+    labels: Array
+    folds: Array
+    by_member: dict[int, Array]
+
+    @classmethod
+    def gather(cls, held_out: Sequence[HeldOut], catalog: Catalog) -> Self:
+        voting = {position: part for position, part in enumerate(held_out) if len(part.rows)}
+        rows = reduce(np.intersect1d, [part.rows for part in voting.values()] or [np.empty(0, int)])
+        examples = catalog.training()
+        votes = {
+            n: part.probabilities[np.searchsorted(part.rows, rows)] for n, part in voting.items()
+        }
+        return cls(rows, examples.labels[rows], examples.folds[rows], votes)
 
 
 @dataclass(frozen=True)
 class Candidate:
     combiner: Combiner
+    held_out: HeldOut
     accuracy: float
     loss: float
 
 
-def choose_ensemble(
-    members: list[Member],
-    held_out: Sequence[HeldOut],
-    catalog: Catalog,
-    config: EnsembleConfig,
-    seed: int,
-) -> tuple[Ensemble, list[Candidate]]:
-    """The most accurate candidate wins; of equals, the one that runs the fewest members."""
-    candidates: list[Candidate] = []
-    winner = Combiner(name="none", voters=[])
-    if catalog.classes:
-        examples = catalog.training()
-        rows = reduce(np.intersect1d, (part.rows for part in held_out))
-        votes = [part.probabilities[np.searchsorted(part.rows, rows)] for part in held_out]
-        task = Task(
-            np.hstack(votes), examples.labels[rows], examples.folds[rows], votes[0].shape[1], seed
+def judge_candidates(
+    members: Sequence[Member], votes: Votes, config: EnsembleConfig, seed: int
+) -> list[Candidate]:
+    """The winner first: the most accurate or, of equals, the one that runs the fewest members."""
+    candidates = []
+    for combiner, scores in _combiners(members, votes, config, seed):
+        temperature = fit_temperature(scores, votes.labels)
+        probabilities = softmax(scores / temperature)
+        candidates.append(
+            Candidate(
+                combiner.model_copy(update={"temperature": temperature}),
+                HeldOut(rows=votes.rows, probabilities=probabilities),
+                accuracy(probabilities, votes.labels),
+                log_loss(probabilities, votes.labels),
+            )
         )
-        candidates = [
-            _judge(combiner, scores, task.labels)
-            for combiner, scores in _combiners(members, votes, task, config)
-        ]
-        winner = min(
-            candidates, key=lambda c: (-c.accuracy, len(c.combiner.voters), c.loss)
-        ).combiner
-    ensemble = Ensemble(
-        classes=catalog.classes, members=members, combiner=winner, unsure_below=config.unsure_below
+    return sorted(candidates, key=lambda c: (-c.accuracy, len(c.combiner.voters), c.loss))
+
+
+def assemble(
+    members: list[Member], ranked: Sequence[Candidate], classes: list[str], config: EnsembleConfig
+) -> Ensemble:
+    return Ensemble(
+        classes=classes if ranked else [],
+        members=members,
+        combiner=ranked[0].combiner if ranked else Combiner(name="none", voters=[]),
+        unsure_below=config.unsure_below,
     )
-    return ensemble, candidates
 
 
 def _combiners(
-    members: Sequence[Member], votes: Sequence[Array], task: Task, config: EnsembleConfig
+    members: Sequence[Member], votes: Votes, config: EnsembleConfig, seed: int
 ) -> Iterator[tuple[Combiner, Array]]:
     """Each candidate, with its scores for rows that it didn't learn from."""
-    everyone = list(range(len(members)))
-    for kind in config.candidates if len(members) > 1 else ["members"]:
+    voters, everyones = list(votes.by_member), list(votes.by_member.values())
+    for kind in config.candidates if len(voters) > 1 else ["members"]:
         if kind == "members":
-            for position, member in enumerate(members):
-                alone = Combiner(name=member.name, voters=[position])
-                yield alone, alone.scores([votes[position]])
+            for position, own in votes.by_member.items():
+                alone = Combiner(name=members[position].name, voters=[position])
+                yield alone, alone.scores([own])
         elif kind == "average":
-            average = Combiner(name=kind, voters=everyone)
-            yield average, average.scores(votes)
+            average = Combiner(name=kind, voters=voters)
+            yield average, average.scores(everyones)
         else:
+            task = Task(
+                np.hstack(everyones), votes.labels, votes.folds, everyones[0].shape[1], seed
+            )
             fit = LEARNED_COMBINERS[kind](task)
-            yield Combiner(name=kind, voters=everyone, head=fit.head), fit.out_of_fold
-
-
-def _judge(combiner: Combiner, scores: Array, labels: Array) -> Candidate:
-    temperature = fit_temperature(scores, labels)
-    probabilities = softmax(scores / temperature)
-    return Candidate(
-        combiner.model_copy(update={"temperature": temperature}),
-        accuracy(probabilities, labels),
-        log_loss(probabilities, labels),
-    )
+            yield Combiner(name=kind, voters=voters, head=fit.head), fit.out_of_fold

@@ -36,11 +36,26 @@ class Release(Stored):
     def search(
         self, photos: Sequence[str], features: Features, k: int, among: Array | None = None
     ) -> list[Lookalikes]:
-        found = self.index.nearest(features, k, among)
+        tags = self.tag(photos, features)
+        found = self._nearest(tags, features, k, among)
         return [
             Lookalikes(**dict(tag), results=[self._result(match) for match in matches])
-            for tag, matches in zip(self.tag(photos, features), found, strict=True)
+            for tag, matches in zip(tags, found, strict=True)
         ]
+
+    def _nearest(
+        self, tags: Sequence[Tag], features: Features, k: int, among: Array | None
+    ) -> list[list[Match]]:
+        if self.index.classes is None:
+            return self.index.nearest(features, k, among)
+        found: dict[int, list[Match]] = {}
+        for label in {str(tag.label) for tag in tags}:
+            rows = [row for row, tag in enumerate(tags) if tag.label == label]
+            allowed = self.index.classes == self.ensemble.classes.index(label)
+            allowed &= True if among is None else among
+            queries = {key: part[rows] for key, part in features.items()}
+            found.update(zip(rows, self.index.nearest(queries, k, allowed), strict=True))
+        return [found[row] for row in range(len(tags))]
 
     def _result(self, match: Match) -> Result:
         product = self.catalog.products[match.product]

@@ -7,7 +7,7 @@ from pathlib import Path
 from threading import Lock
 from typing import TypeVar
 
-from lookalike.backbones.graph import CompiledGraph, Pace
+from lookalike.backbones.graph import CompiledGraph, Graph, Pace
 from lookalike.errors import LookalikeError, PhotoError
 from lookalike.features.encoder import Encoder, Features, Squares, squares
 from lookalike.photos.batches import in_batches
@@ -56,16 +56,18 @@ class Engine:
             answers: Iterator[Answer] = iter(())
             if loaded := [item for item in batch if not isinstance(item, Failure)]:
                 names, photos = zip(*loaded, strict=True)
-                features = {e.key: self._graph(e)(e.pixels(photos)) for e in encoders}
+                features = {e.key: self._forward(e)(e.pixels(photos)) for e in encoders}
                 answers = iter(respond(names, features))
             for item in batch:
                 yield item if isinstance(item, Failure) else next(answers)
 
-    def _graph(self, encoder: Encoder) -> CompiledGraph:
+    def graph(self, encoder: Encoder) -> Graph:
+        return read_graph(self._folder, encoder)
+
+    def _forward(self, encoder: Encoder) -> CompiledGraph:
         with self._compiling:
             if encoder.key not in self._compiled:
-                graph = read_graph(self._folder, encoder)
-                self._compiled[encoder.key] = CompiledGraph(graph, self._pace)
+                self._compiled[encoder.key] = CompiledGraph(self.graph(encoder), self._pace)
             return self._compiled[encoder.key]
 
 

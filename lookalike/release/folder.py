@@ -7,7 +7,7 @@ from pydantic import BaseModel, ValidationError
 
 from lookalike.backbones.graph import SUFFIXES, Graph
 from lookalike.errors import LookalikeError
-from lookalike.features.encoder import Encoder
+from lookalike.features.encoder import Encoder, distinct
 from lookalike.fingerprints import checksum
 from lookalike.release.contents import Release
 
@@ -22,7 +22,7 @@ class Manifest(BaseModel):
 
 def write_release(folder: Path, release: Release, graph_of: Callable[[Encoder], Graph]) -> None:
     release.save(folder)
-    for encoder in release.encoders:
+    for encoder in distinct(member.encoder for member in release.ensemble.members):
         for suffix, content in graph_of(encoder).files().items():
             (folder / f"{encoder.key}{suffix}").write_bytes(content)
     checksums = {file.name: checksum(file) for file in sorted(folder.iterdir())}

@@ -22,6 +22,7 @@ class SearchIndex(Stored):
     space: SearchSpace
     serialised: Array
     owners: Array
+    classes: Array | None = None  # Each product's, where a search keeps to the query's class.
 
     @cached_property
     def _faiss(self) -> Any:
@@ -48,5 +49,5 @@ class SearchIndex(Stored):
         best: dict[int, float] = {}
         found = photos >= 0
         for owner, score in zip(self.owners[photos[found]].tolist(), scores[found], strict=True):
-            best.setdefault(owner, float(score))
+            best.setdefault(owner, self.space.score(float(score)))
         return [Match(*pair) for pair in best.items()]

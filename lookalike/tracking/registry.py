@@ -59,6 +59,12 @@ class Registry:
             raise self._no_release()
         return version
 
+    def version(self, number: int) -> Version:
+        try:
+            return _version(self._client.get_model_version(self._name, str(number)))
+        except MlflowException as error:
+            raise LookalikeError(f"Can't get version {number} of {self._name!r}: {error}") from None
+
     def metrics(self, version: Version) -> dict[str, float]:
         return self._client.get_run(version.run_id).data.metrics
 

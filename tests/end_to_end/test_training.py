@@ -25,6 +25,7 @@ def test_the_run_holds_members_trials_figures_and_plots(shop):
     assert {file.path for file in connect().list_artifacts(run.info.run_id, "evaluation")} >= {
         "evaluation/confident_mistakes.jpg",
         "evaluation/confusion_matrix.png",
+        "evaluation/grad_cam.jpg",
         "evaluation/per_class.csv",
         "evaluation/roc.png",
         "evaluation/sample_searches.jpg",

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from lookalike.backbones.presets import IMAGENET
 from lookalike.catalog.products import Photo
 from lookalike.config import MemberConfig
 from lookalike.errors import LookalikeError
@@ -11,7 +10,7 @@ from lookalike.features.preparation import prepare_encoder
 from tests.commands import SMALL_MEMBER
 from tests.shops import photo, read, write_folders
 
-ENCODER = Encoder(key="a", size=1, scaling=IMAGENET)
+ENCODER = Encoder(key="a", size=1)
 
 
 def photos(digests):

@@ -1,12 +1,17 @@
 from dataclasses import replace
 
+import keras
 import numpy as np
 import pytest
 from sklearn.kernel_ridge import KernelRidge
 
+from lookalike.backbones.scratch import hidden_layers
+from lookalike.config import MemberConfig
+from lookalike.config.networks import DenseConfig
 from lookalike.heads import kernel
 from lookalike.heads.calibration import accuracy, fit_temperature
-from lookalike.heads.scoring import softmax, unit_length
+from lookalike.heads.dense import plain_layers
+from lookalike.heads.scoring import DenseHead, Standardiser, softmax, unit_length
 from lookalike.heads.task import Task
 from lookalike.heads.tuning import HEADS, tune
 
@@ -15,12 +20,21 @@ def blobs(rows=200, classes=4, noise=0.6):
     random = np.random.default_rng(0)
     labels = random.integers(0, classes, rows)
     features = random.normal(size=(classes, 24))[labels] + noise * random.normal(size=(rows, 24))
-    return Task(features.astype(np.float16), labels, np.arange(rows) % 5, classes, seed=0)
+    return Task(features.astype(np.float16), labels, np.arange(rows) % 2, classes, seed=0)
+
+
+def head(name):
+    dense = {
+        "dense": {"widths": [32, 16], "dropout": [0.2], "batch_norm": True},
+        "training": {"epochs": 12, "learning_rate": 0.01},
+    }
+    member = MemberConfig(backbone="vgg16", head=name, **dense if name == "dense" else {})
+    return HEADS[name](member)
 
 
 @pytest.fixture(params=list(HEADS))
 def fit(request):
-    kind = HEADS[request.param]
+    kind = head(request.param)
     return lambda task: kind.fit(task, **kind.start)
 
 
@@ -55,10 +69,20 @@ def test_the_kernel_head_stays_small_and_bears_copies(monkeypatch):
     assert accuracy(fitted.out_of_fold, task.labels) > 0.9
 
 
+def test_a_dense_head_in_arrays_scores_as_it_did_in_keras():
+    hidden = hidden_layers(24, DenseConfig(widths=[16, 8], dropout=[0.5], batch_norm=True))
+    model = keras.Model(hidden.input, keras.layers.Dense(4)(hidden.output))
+    random = np.random.default_rng(0)
+    model.set_weights([random.uniform(-0.4 * (w.ndim - 1), 0.5, w.shape) for w in model.weights])
+    plain = DenseHead(standardise=Standardiser(mean=0, spread=1), layers=plain_layers(model))
+    features = blobs().features.astype(np.float32)
+    assert np.allclose(plain.scores(features), model(features), atol=1e-4)
+
+
 def test_tuning_is_seeded_and_takes_the_least_loss():
-    settings, trials = tune(HEADS["kernel"], blobs(noise=2), 5, "test")
+    settings, trials = tune(head("kernel"), blobs(noise=2), 5, "test")
     assert settings == min(trials, key=lambda trial: trial.metrics["loss"]).settings
-    assert tune(HEADS["kernel"], blobs(noise=2), 5, "test") == (settings, trials)
+    assert tune(head("kernel"), blobs(noise=2), 5, "test") == (settings, trials)
 
 
 def test_calibration_finds_the_temperature_that_made_the_labels():

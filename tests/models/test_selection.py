@@ -1,11 +1,12 @@
 import numpy as np
+import pytest
 
-from lookalike.backbones.presets import IMAGENET
 from lookalike.catalog.products import Catalog, Photo, Product
-from lookalike.config import EnsembleConfig, MemberConfig
+from lookalike.config import EnsembleConfig
+from lookalike.evaluation.held_out import held_out_figures
 from lookalike.features.encoder import Encoder
 from lookalike.models.member import HeldOut, Member
-from lookalike.models.selection import choose_ensemble
+from lookalike.models.selection import Votes, judge_candidates
 
 LABELS = np.arange(300) % 3
 CATALOG = Catalog(
@@ -23,14 +24,33 @@ def votes(guesses, confidence=0.8):
     return np.eye(3)[guesses % 3] * (confidence - 1 / 3) * 1.5 + (1 - confidence) / 2
 
 
+def candidates(*held_out):
+    members = [Member(name=f"m{n}", encoder=Encoder(key="", size=1)) for n in range(len(held_out))]
+    return judge_candidates(members, Votes.gather(held_out, CATALOG), EnsembleConfig(), 0)
+
+
 def winner(*all_votes):
-    encoder = Encoder(key="", size=1, scaling=IMAGENET)
-    members = [
-        Member(config=MemberConfig(name=f"m{n}", backbone="mobilenet-v3"), encoder=encoder)
-        for n in range(len(all_votes))
-    ]
     held_out = [HeldOut(rows=np.arange(300), probabilities=part) for part in all_votes]
-    return choose_ensemble(members, held_out, CATALOG, EnsembleConfig(), 0)[0].combiner.name
+    return candidates(*held_out)[0].combiner.name
+
+
+def test_candidates_see_only_rows_that_every_voter_left_out():
+    validation = np.arange(0, 300, 7)
+    ranked = candidates(
+        HeldOut(rows=np.arange(300), probabilities=votes(LABELS)),
+        HeldOut(rows=np.empty(0, int), probabilities=np.empty((0, 0))),
+        HeldOut(rows=validation, probabilities=votes(LABELS[validation])),
+    )
+    assert [c.combiner.voters for c in ranked] == [[0], [2], [0, 2], [0, 2]]
+    assert all(np.array_equal(c.held_out.rows, validation) and c.accuracy == 1 for c in ranked)
+
+
+def test_k_fold_figures_have_a_mean_and_a_spread():
+    wrong_in_fold_zero = votes(LABELS + (np.arange(300) % 5 == 0))
+    held_out = HeldOut(rows=np.arange(300), probabilities=wrong_in_fold_zero)
+    figures = held_out_figures(held_out, CATALOG.training())
+    assert figures["kfold_accuracy_mean"] == pytest.approx(0.8)
+    assert figures["kfold_accuracy_std"] == pytest.approx(0.2**0.5)
 
 
 def test_a_combiner_that_adds_nothing_loses_to_the_member():

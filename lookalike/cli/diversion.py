@@ -1,0 +1,36 @@
+"""Keeping the frameworks' output off the terminal."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+
+from lookalike.environment import home
+from lookalike.errors import LookalikeError
+from lookalike.progress import terminal
+
+
+@contextmanager
+def output_to(name: str) -> Iterator[Path]:
+    """Diverts the descriptors themselves, because TensorFlow also writes from C++."""
+    terminal()
+    log = home() / "logs" / f"{name}-{datetime.now():%Y%m%d-%H%M%S}.log"
+    try:
+        log.parent.mkdir(parents=True, exist_ok=True)
+        file = log.open("ab")
+    except OSError as error:
+        raise LookalikeError(f"Can't write to {home()}: {error.strerror}.") from None
+    originals = {descriptor: os.dup(descriptor) for descriptor in (1, 2)}
+    try:
+        for descriptor in originals:
+            os.dup2(file.fileno(), descriptor)
+        yield log
+    finally:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        for descriptor, original in originals.items():
+            os.dup2(original, descriptor)
+            os.close(original)
+        file.close()

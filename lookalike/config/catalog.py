@@ -1,0 +1,35 @@
+"""Where the catalog is, and how to read and split it."""
+
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
+
+from lookalike.config.settings import Settings
+
+SAMPLE = "sample:fashion-mnist"
+
+Values = Annotated[list[str], BeforeValidator(lambda v: v if isinstance(v, list) else [v])]
+
+
+class Columns(Settings):
+    """A table's names for the columns that mean something to us, where they aren't these."""
+
+    id: str | None = None
+    image: str | None = None
+    label: str | None = None
+    split: str | None = None
+    style: str | None = None
+
+
+class CatalogConfig(Settings):
+    source: str = SAMPLE
+    columns: Columns = Columns()
+    keep: dict[str, Values] = {}
+    drop: dict[str, Values] = {}
+    merge_labels: dict[str, Values] = {}
+    ignore_labels: Values = []
+    min_class_size: int = Field(2, ge=2)
+    max_left_out: float = Field(0.2, ge=0, le=1)
+    test_share: float = Field(0.2, gt=0, lt=1)
+    validation_share: float = Field(0.1, gt=0, le=0.5)
+    folds: int = Field(5, ge=2, le=20)

@@ -1,0 +1,87 @@
+"""One member's settings."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, NonNegativeInt, model_validator
+
+from lookalike.backbones.presets import BACKBONES, Scratch
+from lookalike.config.networks import (
+    AugmentationConfig,
+    CnnConfig,
+    DenseConfig,
+    TrainingConfig,
+    VitConfig,
+)
+from lookalike.config.settings import Name, Settings
+from lookalike.errors import suggest
+
+
+def _known_backbone(name: str) -> str:
+    if name not in BACKBONES:
+        raise ValueError(f"no backbone is called {name!r}. {suggest(name, BACKBONES)}")
+    return name
+
+
+class EarlierMember(Settings):
+    """A member of a registered release: the champion, unless a version is given."""
+
+    model: Name
+    member: Name
+    version: int | None = None
+
+
+class MemberConfig(Settings):
+    name: Name
+    backbone: Annotated[str, AfterValidator(_known_backbone)]
+    weights: str | None = None
+    start_from: EarlierMember | None = None
+    size: int = Field(224, ge=28, le=518)
+    cnn: CnnConfig = CnnConfig()
+    vit: VitConfig = VitConfig()
+    unfreeze: NonNegativeInt | Literal["all"] = 0
+    augmentation: AugmentationConfig | None = None
+    mirror: bool = False
+    head: Literal["kernel", "logistic", "dense", "none"] = "kernel"
+    dense: DenseConfig = DenseConfig()
+    training: TrainingConfig = TrainingConfig()
+    trials: NonNegativeInt = 8
+    cross_validate: bool = True
+
+    @property
+    def trains_on_pixels(self) -> bool:
+        """Otherwise only a head is trained, on cached features."""
+        return bool(self.unfreeze or self.augmentation or self.start_from)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _defaults_that_suit(cls, given: Any) -> Any:
+        """What is costly to train is by default neither tuned nor cross-validated."""
+        if not isinstance(given, dict):
+            return given
+        backbone = given.get("backbone")
+        known = isinstance(backbone, str) and backbone in BACKBONES
+        suited: dict[str, Any] = {"name": backbone if known else "member"}
+        if known and isinstance(BACKBONES[given["backbone"]], Scratch):
+            suited["unfreeze"] = "all"
+        on_pixels = any(map((suited | given).get, ("unfreeze", "augmentation", "start_from")))
+        if on_pixels or "dense" in given or given.get("head") == "dense":
+            suited |= {"head": "dense", "trials": 0, "cross_validate": not on_pixels}
+        return suited | given
+
+    @model_validator(mode="after")
+    def _parts_fit(self) -> Self:
+        scratch = isinstance(BACKBONES[self.backbone], Scratch)
+        if self.trains_on_pixels and self.head != "dense":
+            raise ValueError("a member that trains on pixels has a `dense` head")
+        if scratch and self.weights:
+            raise ValueError(f"a {self.backbone} has no pretrained `weights`: see `start_from`")
+        if scratch and self.unfreeze != "all" and not self.start_from:
+            raise ValueError("random weights can't be frozen: `unfreeze` needs `start_from` here")
+        if self.backbone == "vit" and self.size % self.vit.patch:
+            raise ValueError(f"size {self.size} isn't a multiple of the patch, {self.vit.patch}")
+        for key, user in (("cnn", self.backbone), ("vit", self.backbone), ("dense", self.head)):
+            if key != user and getattr(self, key) != MemberConfig.model_fields[key].default:
+                raise ValueError(f"`{key}` would have no effect on {user}")
+        if self.head != "dense" and self.training != TrainingConfig():
+            raise ValueError(f"`training` would have no effect on the head {self.head}")
+        return self

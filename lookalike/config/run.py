@@ -1,0 +1,66 @@
+"""A whole run's settings, and how mistakes in them are told."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, Self
+
+from pydantic import Field, ValidationError, model_validator
+
+from lookalike.config.catalog import CatalogConfig
+from lookalike.config.member import MemberConfig
+from lookalike.config.settings import Name, Settings
+from lookalike.errors import LookalikeError, suggest
+
+Metric = Literal["cosine", "pearson", "euclidean", "manhattan"]
+
+
+class EnsembleConfig(Settings):
+    candidates: list[Literal["members", "average", "stacker", "deep"]] = Field(
+        ["members", "average", "stacker"], min_length=1
+    )
+    unsure_below: float = Field(0.6, ge=0, le=1)
+
+
+class SearchConfig(Settings):
+    members: Literal["all", "best"] | list[str] = "all"
+    metric: Metric = "cosine"
+    centre: bool = True
+    pca: int | None = Field(None, ge=2)
+    within_class: bool = False
+
+
+class Config(Settings):
+    name: Name = "lookalike"
+    seed: int = Field(0, ge=0, lt=2**31)
+    catalog: CatalogConfig = CatalogConfig()
+    members: list[MemberConfig] = Field(min_length=1)
+    ensemble: EnsembleConfig = EnsembleConfig()
+    search: SearchConfig = SearchConfig()
+
+    @model_validator(mode="after")
+    def _names_fit(self) -> Self:
+        names = [member.name for member in self.members]
+        if repeated := next((name for name in names if names.count(name) > 1), None):
+            raise ValueError(f"two members are called {repeated!r}: give each its own `name`")
+        if isinstance(searched := self.search.members, list):
+            for name in searched or [""]:
+                if name not in names:
+                    raise ValueError(f"search.members: {name!r} is none. {suggest(name, names)}")
+        return self
+
+
+def parse_config(given: Mapping[str, Any]) -> Config:
+    try:
+        return Config.model_validate(given)
+    except ValidationError as error:
+        raise config_error(error) from None
+
+
+def config_error(error: ValidationError) -> LookalikeError:
+    """One line for each mistake, by its dotted key."""
+    lines = ["The configuration has mistakes:"]
+    for mistake in error.errors():
+        key = ".".join(map(str, mistake["loc"])) or "config"
+        unknown = mistake["type"] == "extra_forbidden"
+        reason = "unknown key" if unknown else mistake["msg"].removeprefix("Value error, ")
+        lines.append(f"  {key}: {reason}")
+    return LookalikeError("\n".join(lines))

@@ -1,0 +1,70 @@
+"""Grad-CAM: where in a photo a member sees a class."""
+
+from collections.abc import Sequence
+from math import isqrt
+
+import numpy as np
+import tensorflow as tf
+from keras import ops
+from matplotlib import colormaps
+from PIL import Image, ImageOps
+
+from lookalike.backbones.blocks import Blocks
+from lookalike.backbones.network import Network
+from lookalike.errors import LookalikeError
+from lookalike.models.member import Member
+from lookalike.photos.decode import square
+from lookalike.stored import Array
+
+PICTURE_SIDE = 448
+
+
+class GradCam:
+    """The gradient flows back through the member's own head, whichever kind that is."""
+
+    def __init__(self, member: Member, trained: bytes) -> None:
+        if member.head is None or member.encoder.blueprint is None:
+            raise LookalikeError(f"{member.name} has no head, so it sees no label to explain.")
+        self._head, self._size = member.head, member.encoder.size
+        self._network = Network.build(member.encoder.blueprint, trained)
+        self._front, self._back = Blocks(self._network.body).cut_at_last_map()
+
+    def heat(self, images: Sequence[Image.Image], classes: Sequence[int] | Array) -> Array:
+        """For each photo a coarse square map in 0..1, of the evidence for its class."""
+        pixels = np.stack([square(image, self._size) for image in images]).astype(np.float32)
+        activations = self._front(self._network.scale(pixels))
+        with tf.GradientTape() as tape:
+            tape.watch(activations)
+            scores = self._head.scores(self._network.hidden(self._back(activations)), ops)
+            # What raises every class alike is evidence for none.
+            leads = scores - ops.mean(scores, axis=1, keepdims=True)
+            chosen = tf.gather(leads, list(classes), batch_dims=1)
+        seen, slopes = (
+            _places(activations.numpy()),
+            _places(tape.gradient(chosen, activations).numpy()),
+        )
+        if activations.ndim == 3 and not self._network.blueprint.member.vit.class_token:
+            # This head reads every token, and attention has spread each thing over them all. A
+            # gradient averaged over places would light up the background, so each keeps its own.
+            evidence = np.maximum((seen - seen.mean((1, 2), keepdims=True)) * slopes, 0).sum(-1)
+        else:
+            evidence = (seen * slopes.mean((1, 2), keepdims=True)).sum(-1)
+        # Heads centre their input, so the map's zero is arbitrary: its own mean stands in.
+        evidence = np.maximum(evidence - evidence.mean((1, 2), keepdims=True), 0)
+        return evidence / (evidence.max((1, 2), keepdims=True) + 1e-30)
+
+
+def overlay(image: Image.Image, heat: Array) -> Image.Image:
+    picture = ImageOps.contain(image, (PICTURE_SIDE, PICTURE_SIDE))
+    coarse = Image.fromarray((255 * heat).astype(np.uint8))
+    warmth = np.asarray(coarse.resize(picture.size, Image.Resampling.BICUBIC))
+    colours = Image.fromarray(colormaps["turbo"](warmth, bytes=True)[..., :3])
+    return Image.blend(picture, colours, 0.45)
+
+
+def _places(values: Array) -> Array:
+    """A transformer's tokens laid out as the square that they came from, less any class token."""
+    if values.ndim == 4:
+        return values
+    side = isqrt(values.shape[1])
+    return values[:, -side * side :].reshape(len(values), side, side, -1)

@@ -1,0 +1,1 @@
+"""Training a Keras model over epochs: seeded, stopped early, and resumed after a kill."""
