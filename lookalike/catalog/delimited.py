@@ -26,7 +26,8 @@ def read_delimited(file: Path, needed_column: str) -> tuple[list[str], list[Line
     decoded = charset_normalizer.from_path(file, cp_isolation=ENCODINGS, threshold=1).best()
     if decoded is None:
         raise LookalikeError(f"{file} isn't text that we can read. Save it as CSV in UTF-8.")
-    text = str(decoded)
+    if not (text := str(decoded)).strip():
+        raise LookalikeError(f"{file} is empty.")
 
     openings = {s: list(islice(_lines(text, s), MAX_TITLE_ROWS)) for s in SEPARATORS}
     headers = [

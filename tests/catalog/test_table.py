@@ -91,7 +91,7 @@ def test_rows_with_one_id_are_one_product(table):
         (CLEAN.replace("Café", '"Café'), {}, "line 2: a quote isn't closed"),
         (CLEAN.replace(".png", ".jpg"), {}, "4 of the 4 rows"),
         (CLEAN, {"keep": {"label": "bag"}}, "No photos found"),
-        ("", {}, "no column 'image'"),
+        ("", {}, "is empty"),
     ],
 )
 def test_what_cannot_be_read_stops_with_its_cause(table, text, settings, message):
