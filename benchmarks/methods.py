@@ -43,12 +43,12 @@ EXPERIMENTS = {
     "default-categories": Experiment("default", {"columns": {"label": "masterCategory"}}),
     "deep-ensemble-types": Experiment("deep-ensemble-hub", TYPES),
     "deep-ensemble-apparel": Experiment("deep-ensemble-hub", APPAREL),
-    "small-vit": Experiment("small-vit", members={"vit": epochs(3)}, other={"search": {}}),
+    "small-vit": Experiment("small-vit", members={"vit": epochs(2)}, other={"search": {}}),
     "small-vit-baselines": Experiment(
         "small-vit-baselines",
         members={n: {"size": 48} for n in ("vgg16", "densenet121", "mobilenet-v3", "resnet50")},
     ),
-    "xg-vit": Experiment("xg-vit", members={"vit": epochs(3, cross_validate=False)}),
+    "xg-vit": Experiment("xg-vit", members={"vit": epochs(2, cross_validate=False)}),
     "plain-cnn": Experiment("plain-cnn", members={"cnn": epochs(15)}),
     "plain-cnn-photos": Experiment(
         "plain-cnn-photos", members=dict.fromkeys(("plain", "dropout", "augmented"), epochs(15))

@@ -1,4 +1,5 @@
-# What paper B of docs/methods.md compares its ViT with. The sizes and heads are our choice.
+# What paper B of docs/methods.md compares its ViT with. The sizes and heads are our choice,
+# and so is the rate: the paper states 0.1, a hundred times what Adam usually gets.
 parameters:
   config:
     name: small-vit-baselines
@@ -10,7 +11,7 @@ parameters:
         size: 72
         head: dense
         cross_validate: false
-        training: &training {epochs: 50, batch: 256, learning_rate: 0.001}
+        training: &training {epochs: 50, patience: null, batch: 256, learning_rate: 0.001}
       - {<<: *pretrained, backbone: densenet121}
       - {<<: *pretrained, backbone: mobilenet-v3}
       - {<<: *pretrained, backbone: resnet50}

@@ -21,9 +21,9 @@ def fit_ensemble(
 ) -> Annotated[Ensemble, "ensemble"]:
     """Pick the best member or combination of members, and calibrate it."""
     with tracked(config) as run:
-        votes = Votes.gather(held_out, catalog)
-        candidates = judge_candidates(members, votes, config.ensemble, config.seed)
-        ensemble = assemble(members, candidates, catalog.classes, config.ensemble)
+        votes, cache = Votes.gather(held_out, catalog), feature_cache()
+        candidates = judge_candidates(members, votes, config.ensemble, config.seed, cache.store)
+        ensemble = assemble(members, votes, candidates, catalog.classes, config.ensemble)
         run.log_parameters({"winner": ensemble.combiner.name})
         if candidates:
             run.log_metrics(held_out_figures(candidates[0].held_out, catalog.training()))
@@ -31,7 +31,7 @@ def fit_ensemble(
                 {"candidate": c.combiner.name, "accuracy": c.accuracy, "loss": c.loss}
                 for c in candidates
             ]
-            subsets = score_subsets(members, votes, feature_cache())
+            subsets = score_subsets(members, votes, cache)
             with run.artifacts() as folder:
                 write_csv(folder / "candidates.csv", list(rows[0]), rows)
                 write_csv(folder / "subsets.csv", list(subsets[0]), subsets)

@@ -7,6 +7,7 @@ from lookalike.config import Config
 from lookalike.features.encoder import Encoders
 from lookalike.features.extraction import extract_features
 from lookalike.features.preparation import prepare_encoder
+from lookalike.models.fitting import check_member
 from lookalike.progress import say
 from materializers.stored import StoredMaterializer
 from steps.context import feature_cache, tracked
@@ -16,6 +17,8 @@ from steps.context import feature_cache, tracked
 def preprocess(catalog: Catalog, config: Config) -> Annotated[Encoders, "encoders"]:
     """Decode the photos that the cache lacks, and run them through the frozen backbones."""
     with tracked(config) as run:
+        for member in config.members:
+            check_member(member, catalog)
         cache = feature_cache()
         encoders = {member.name: prepare_encoder(member, cache) for member in config.members}
         embedded = extract_features(catalog.photos(), list(encoders.values()), cache)

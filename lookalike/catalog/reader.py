@@ -16,7 +16,7 @@ from lookalike.errors import LookalikeError, PhotoError
 from lookalike.fingerprints import content_digest
 from lookalike.photos.batches import in_batches
 from lookalike.photos.decode import decode
-from lookalike.photos.files import read_photo
+from lookalike.photos.files import as_text, read_photo
 from lookalike.progress import progress
 
 
@@ -73,16 +73,35 @@ def _gather(rows: Sequence[Row]) -> tuple[list[Product], list[Problem]]:
                     products[row.id] = Product(
                         row.id, (photo,), row.label, row.side, row.style, row.attributes
                     )
-                elif row.label not in (None, earlier.label) or row.side not in (None, earlier.side):
+                elif _differ(row.label, earlier.label) or _differ(row.side, earlier.side):
                     reason = f"id {row.id!r} came before, with another label or split"
                     problems.append(Problem(reason, row.where, left_out=True))
-                elif all(photo.digest != known.digest for known in earlier.photos):
-                    products[row.id] = replace(earlier, photos=(*earlier.photos, photo))
+                else:
+                    products[row.id] = _joined(earlier, row, photo)
             bar.update(len(batch))
     return list(products.values()), problems
 
 
+def _differ(one: str | None, other: str | None) -> bool:
+    return bool(one and other and one != other)
+
+
+def _joined(product: Product, row: Row, photo: Photo) -> Product:
+    """A later row adds its photo, and fills what the earlier ones left empty."""
+    is_new = all(photo.digest != known.digest for known in product.photos)
+    return replace(
+        product,
+        photos=(*product.photos, photo) if is_new else product.photos,
+        label=product.label or row.label,
+        side=product.side or row.side,
+        style=product.style or row.style,
+        attributes=row.attributes | product.attributes,
+    )
+
+
 def _inspect(row: Row) -> tuple[Row, Photo | PhotoError]:
+    if as_text(row.photo) != row.photo:
+        return row, PhotoError("its path isn't UTF-8: rename it")
     try:
         content = read_photo(row.photo)
         decode(content, least_side=1)

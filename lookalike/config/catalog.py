@@ -32,4 +32,4 @@ class CatalogConfig(Settings):
     max_left_out: float = Field(0.2, ge=0, le=1)
     test_share: float = Field(0.2, gt=0, lt=1)
     validation_share: float = Field(0.1, gt=0, le=0.5)
-    folds: int = Field(5, ge=2, le=20)
+    folds: int = Field(5, ge=2, le=10)

@@ -62,7 +62,14 @@ class MemberConfig(Settings):
         known = isinstance(backbone, str) and backbone in BACKBONES
         suited: dict[str, Any] = {"name": backbone if known else "member"}
         if known and isinstance(BACKBONES[given["backbone"]], Scratch):
-            suited["unfreeze"] = "all"
+            suited |= {"unfreeze": "all", "size": 72}
+            layout = given.get(given["backbone"])
+            if not (
+                isinstance(layout, dict) and (layout.get("residual") or layout.get("class_token"))
+            ):
+                suited["dense"] = {
+                    "widths": [256]
+                }  # A flattened map is too wide to cache and index.
         on_pixels = any(map((suited | given).get, ("unfreeze", "augmentation", "start_from")))
         if on_pixels or "dense" in given or given.get("head") == "dense":
             suited |= {"head": "dense", "trials": 0, "cross_validate": not on_pixels}

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from shutil import disk_usage
 from tempfile import TemporaryFile
 from time import time_ns
 from typing import Any
@@ -11,6 +12,7 @@ import numpy as np
 
 from lookalike.backbones.graph import SUFFIXES, Graph
 from lookalike.catalog.products import Photo
+from lookalike.environment import home
 from lookalike.errors import LookalikeError
 from lookalike.features.encoder import Encoder, Features, distinct
 from lookalike.features.store import Store
@@ -22,7 +24,11 @@ def room_for(rows: int, like: Array) -> Array:
     shape = (rows, *like.shape[1:])
     if like.ndim <= 2:
         return np.empty(shape, like.dtype)
-    with TemporaryFile() as file:
+    # In the home, because /tmp is often memory too. A mapped file on a full disk kills the process.
+    home().mkdir(parents=True, exist_ok=True)
+    if (needed := rows * like[0].nbytes) > disk_usage(home()).free:
+        raise LookalikeError(f"Training needs {needed / 1e9:.1f} GB more room in {home()}.")
+    with TemporaryFile(dir=home()) as file:
         return np.memmap(file, like.dtype, "w+", shape=shape)
 
 

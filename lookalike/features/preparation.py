@@ -3,6 +3,7 @@
 from dataclasses import astuple
 
 from lookalike.backbones.blueprint import Blueprint
+from lookalike.backbones.graph import precision
 from lookalike.backbones.presets import BACKBONES
 from lookalike.backbones.weights import find_weights
 from lookalike.config import MemberConfig
@@ -27,15 +28,15 @@ def draw_blueprint(member: MemberConfig) -> Blueprint:
 def encoder_for(blueprint: Blueprint, weights_digest: str) -> Encoder:
     member = blueprint.member
     preprocessing = (DECODER_VERSION, member.size, astuple(blueprint.scaling), member.mirror)
-    key = fingerprint(NETWORK_VERSION, weights_digest, preprocessing)
+    key = fingerprint(NETWORK_VERSION, weights_digest, preprocessing, precision())
     return Encoder(key=key, size=member.size, blueprint=blueprint)
 
 
 def prepare_encoder(member: MemberConfig, cache: FeatureCache) -> Encoder:
     """What gives the member its training input: a frozen backbone's features, or pixels."""
-    blueprint = draw_blueprint(member)  # Missing weights stop the run before any long work.
     if member.trains_on_pixels:
         return Encoder(key=f"pixels-{member.size}-{DECODER_VERSION}", size=member.size)
+    blueprint = draw_blueprint(member)
     encoder = encoder_for(blueprint, blueprint.weights_digest)
     if not cache.has_graph(encoder):
         say(f"Compiling {member.backbone}")

@@ -7,8 +7,10 @@ import numpy as np
 
 from lookalike.backbones.scratch import hidden_layers
 from lookalike.config.networks import DenseConfig, TrainingConfig
+from lookalike.fingerprints import content_digest, fingerprint
 from lookalike.heads.scoring import DenseHead, Layer, Standardiser
 from lookalike.heads.task import Fit, Task, cross_fit
+from lookalike.learning.checkpoint import Checkpoint
 from lookalike.learning.history import History
 from lookalike.learning.loop import Lessons, learn, seed_keras
 
@@ -32,7 +34,11 @@ def fit_dense(task: Task, layout: DenseConfig, training: TrainingConfig) -> Fit:
             stopping,
         )
         model = keras.Model(hidden.input, last(hidden.output))
-        histories.append(learn(model, lessons, training, part.seed, f"Fit {len(histories) + 1}"))
+        data = (content_digest(part.features.tobytes()), part.labels.tolist(), part.classes)
+        key = fingerprint(data, layout.model_dump(), training.model_dump(), part.seed)
+        checkpoint = Checkpoint(part.store, key) if part.store else None
+        title = f"Dense layers, fit {len(histories) + 1}"
+        histories.append(learn(model, lessons, training, part.seed, title, checkpoint=checkpoint))
         return DenseHead(standardise=standardise, layers=plain_layers(model))
 
     return replace(cross_fit(learn_head, task), history=histories[-1])

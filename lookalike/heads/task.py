@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from lookalike.features.store import Store
 from lookalike.heads.scoring import Head, head_scores
 from lookalike.learning.history import History
 from lookalike.stored import Array
@@ -18,6 +19,7 @@ class Task:
     folds: Array
     classes: int
     seed: int
+    store: Store | None = None  # Where training over epochs keeps its checkpoints.
 
     def __len__(self) -> int:
         return len(self.labels)

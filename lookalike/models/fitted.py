@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from lookalike.features.encoder import Encoder
-from lookalike.heads.calibration import accuracy, fit_temperature
+from lookalike.heads.calibration import fit_temperature
 from lookalike.heads.scoring import Head, softmax
 from lookalike.heads.tuning import Trial
 from lookalike.learning.history import History
@@ -33,9 +33,5 @@ class FittedMember:
     ) -> Self:
         """`scores` are for `rows` of the training examples, from a model that didn't see them."""
         temperature = fit_temperature(scores, labels[rows])
-        probabilities = softmax(scores / temperature)
-        share = accuracy(probabilities, labels[rows])
-        member = Member(
-            name=name, encoder=encoder, head=head, temperature=temperature, accuracy=share
-        )
-        return cls(member, HeldOut(rows=rows, probabilities=probabilities))
+        member = Member(name=name, encoder=encoder, head=head, temperature=temperature)
+        return cls(member, HeldOut(rows=rows, probabilities=softmax(scores / temperature)))

@@ -12,34 +12,41 @@ from lookalike.features.encoder import Encoder
 from lookalike.heads.scoring import head_scores
 from lookalike.heads.task import Task
 from lookalike.heads.tuning import HEADS, tune
+from lookalike.models.earlier import starting_point
 from lookalike.models.fitted import FittedMember
+
+
+def check_member(config: MemberConfig, catalog: Catalog) -> None:
+    """Raises now what would otherwise show only after the members before it have trained."""
+    if config.trains_on_pixels and not catalog.classes:
+        raise LookalikeError(f"{config.name} learns from labels, and the catalog has no classes.")
+    if catalog.classes and (config.trains_on_pixels or not config.cross_validate):
+        validation = catalog.training().validation
+        if validation.all() or not validation.any():
+            raise LookalikeError(
+                f"{config.name} needs both training and validation photos. Add photos, or change "
+                "`catalog.validation_share`."
+            )
+    if config.trains_on_pixels:
+        from lookalike.backbones.network import Network  # Imports TensorFlow.
+
+        Network.build(starting_point(config, catalog).blueprint)
 
 
 def fit_member(
     config: MemberConfig, encoder: Encoder, catalog: Catalog, cache: FeatureCache, seed: int
 ) -> FittedMember:
-    if not config.trains_on_pixels and (config.head == "none" or not catalog.classes):
+    if config.head == "none" or not catalog.classes:
         return FittedMember.without_head(config.name, encoder)
-    if not catalog.classes:
-        raise LookalikeError(f"{config.name} learns from labels, and the catalog has no classes.")
     examples = catalog.training()
-    if examples.validation.all() or not (examples.validation.any() or _needs_only_folds(config)):
-        raise LookalikeError(
-            f"{config.name} needs both training and validation photos. Add photos, or change "
-            "`catalog.validation_share`."
-        )
     inputs = cache.read(encoder, examples.photos)
-    task = Task(inputs, examples.labels, examples.folds, len(catalog.classes), seed)
+    task = Task(inputs, examples.labels, examples.folds, len(catalog.classes), seed, cache.store)
     if not config.trains_on_pixels:
         return _fit_head(config, encoder, task, examples)
 
     from lookalike.models.on_pixels import fit_on_pixels  # Imports TensorFlow.
 
     return fit_on_pixels(config, task, catalog, cache)
-
-
-def _needs_only_folds(config: MemberConfig) -> bool:
-    return config.cross_validate and not config.trains_on_pixels
 
 
 def _fit_head(

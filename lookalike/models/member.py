@@ -8,7 +8,7 @@ from lookalike.stored import Array, Stored
 
 
 class Member(Stored):
-    """Without a head it serves search alone. `accuracy` is on training rows that it didn't see."""
+    """Without a head it serves search alone. `accuracy` is on rows that no member saw."""
 
     name: str
     encoder: Encoder

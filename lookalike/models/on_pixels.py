@@ -27,9 +27,9 @@ def fit_on_pixels(
     config: MemberConfig, task: Task, catalog: Catalog, cache: FeatureCache
 ) -> FittedMember:
     examples = catalog.training()
-    blueprint, start = starting_point(config)
-    tutor = Tutor(task, examples, start, cache.store)
-    blueprint, settings, trials = search_architecture(blueprint, tutor, task.seed)
+    start = starting_point(config, catalog)
+    tutor = Tutor(task, examples, start.trained, cache.store)
+    blueprint, settings, trials = search_architecture(start.blueprint, tutor, task.seed)
     trained = tutor.train(blueprint, config.name)
 
     # From here on it is one more frozen encoder, for the index and the release.
@@ -44,6 +44,7 @@ def fit_on_pixels(
     else:
         rows = np.flatnonzero(examples.validation)
         scores = head_scores(trained.head, cache.read(encoder, [examples.photos[r] for r in rows]))
+    rows, scores = rows[start.unseen[rows]], scores[start.unseen[rows]]
     fitted = FittedMember.calibrated(config.name, encoder, trained.head, rows, scores, task.labels)
     return replace(fitted, settings=settings, trials=trials, history=trained.history)
 

@@ -10,12 +10,14 @@ import numpy as np
 from lookalike.catalog.products import Catalog
 from lookalike.config import EnsembleConfig
 from lookalike.config.networks import DenseConfig, TrainingConfig
+from lookalike.features.store import Store
 from lookalike.heads.calibration import accuracy, fit_temperature, log_loss
 from lookalike.heads.logistic import fit_logistic
 from lookalike.heads.scoring import softmax
 from lookalike.heads.task import Fit, Task
 from lookalike.models.ensemble import Combiner, Ensemble
 from lookalike.models.member import HeldOut, Member
+from lookalike.progress import say
 from lookalike.stored import Array
 
 
@@ -61,11 +63,11 @@ class Candidate:
 
 
 def judge_candidates(
-    members: Sequence[Member], votes: Votes, config: EnsembleConfig, seed: int
+    members: Sequence[Member], votes: Votes, config: EnsembleConfig, seed: int, store: Store | None
 ) -> list[Candidate]:
     """The winner first: the most accurate or, of equals, the one that runs the fewest members."""
     candidates = []
-    for combiner, scores in _combiners(members, votes, config, seed):
+    for combiner, scores in _combiners(members, votes, config, seed, store):
         temperature = fit_temperature(scores, votes.labels)
         probabilities = softmax(scores / temperature)
         candidates.append(
@@ -80,22 +82,35 @@ def judge_candidates(
 
 
 def assemble(
-    members: list[Member], ranked: Sequence[Candidate], classes: list[str], config: EnsembleConfig
+    members: Sequence[Member],
+    votes: Votes,
+    ranked: Sequence[Candidate],
+    classes: list[str],
+    config: EnsembleConfig,
 ) -> Ensemble:
+    scored = list(members)
+    for position, own in votes.by_member.items():
+        scored[position] = members[position].model_copy(
+            update={"accuracy": accuracy(own, votes.labels)}
+        )
     return Ensemble(
         classes=classes if ranked else [],
-        members=members,
+        members=scored,
         combiner=ranked[0].combiner if ranked else Combiner(name="none", voters=[]),
         unsure_below=config.unsure_below,
     )
 
 
 def _combiners(
-    members: Sequence[Member], votes: Votes, config: EnsembleConfig, seed: int
+    members: Sequence[Member], votes: Votes, config: EnsembleConfig, seed: int, store: Store | None
 ) -> Iterator[tuple[Combiner, Array]]:
     """Each candidate, with its scores for rows that it didn't learn from."""
     voters, everyones = list(votes.by_member), list(votes.by_member.values())
-    for kind in config.candidates if len(voters) > 1 else ["members"]:
+    kinds: list[str] = list(config.candidates) if len(voters) > 1 else ["members"]
+    if set(kinds) & set(LEARNED_COMBINERS) and len(set(votes.labels)) < everyones[0].shape[1]:
+        say("Some classes have no held-out photo, and a learned combiner would never give them.")
+        kinds = ["average" if kind in LEARNED_COMBINERS else kind for kind in kinds]
+    for kind in dict.fromkeys(kinds):
         if kind == "members":
             for position, own in votes.by_member.items():
                 alone = Combiner(name=members[position].name, voters=[position])
@@ -104,8 +119,7 @@ def _combiners(
             average = Combiner(name=kind, voters=voters)
             yield average, average.scores(everyones)
         else:
-            task = Task(
-                np.hstack(everyones), votes.labels, votes.folds, everyones[0].shape[1], seed
-            )
+            classes = everyones[0].shape[1]
+            task = Task(np.hstack(everyones), votes.labels, votes.folds, classes, seed, store)
             fit = LEARNED_COMBINERS[kind](task)
             yield Combiner(name=kind, voters=voters, head=fit.head), fit.out_of_fold

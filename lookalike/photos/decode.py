@@ -29,11 +29,16 @@ def decode(content: bytes, least_side: int = LEAST_SIDE) -> Image.Image:
             raise PhotoError(f"larger than {MAX_MEGAPIXELS} megapixels")
         image.draft("RGB", (least_side, least_side))
         image.load()
+        # Once read, the EXIF block is dropped: Pillow would write it again, and trip on an odd tag.
+        image.getexif()
+        image.info.pop("exif", None)
         ImageOps.exif_transpose(image, in_place=True)
         return _in_rgb(image)
     except UnidentifiedImageError:
         raise PhotoError(f"not a photo in a known format ({', '.join(FORMATS)})") from None
-    except (OSError, SyntaxError, ValueError) as error:
+    except PhotoError:
+        raise
+    except Exception as error:  # Damage raises whatever the format's parser happens to meet.
         raise PhotoError(f"damaged photo: {error}") from None
 
 

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from lookalike.errors import PhotoError
+from lookalike.errors import LookalikeError, PhotoError
 from lookalike.photos import idx
 
 MAX_MEGABYTES = 256
@@ -16,7 +16,7 @@ PHOTO_NAME = re.compile(r"\.(jpe?g|jfif|mpo|png|webp|avif|hei[cf]|gif|tiff?|bmp)
 def find_photos(folder: Path) -> list[Path]:
     """Every photo under a folder, in order, less what systems and editors hide there."""
     found, visited = [], set()
-    for parent, folders, files in os.walk(folder, followlinks=True):
+    for parent, folders, files in os.walk(folder, onerror=_refuse, followlinks=True):
         visited.add(os.path.realpath(parent))
         folders[:] = [
             name
@@ -39,6 +39,15 @@ def read_photo(source: str) -> bytes:
         raise PhotoError(f"can't read the photo: {error.strerror}") from None
     except ValueError:
         raise PhotoError("not the path of a photo") from None
+
+
+def as_text(name: str) -> str:
+    """A file's name as it can be stored and shown, even if its bytes aren't UTF-8."""
+    return os.fsencode(name).decode(errors="backslashreplace")
+
+
+def _refuse(error: OSError) -> None:
+    raise LookalikeError(f"Can't list {error.filename}: {error.strerror}.")
 
 
 def _hidden(name: str) -> bool:

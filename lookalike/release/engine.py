@@ -12,7 +12,7 @@ from lookalike.errors import LookalikeError, PhotoError
 from lookalike.features.encoder import Encoder, Features, Squares, squares
 from lookalike.photos.batches import in_batches
 from lookalike.photos.decode import decode
-from lookalike.photos.files import read_photo
+from lookalike.photos.files import as_text, read_photo
 from lookalike.release.answers import DEFAULT_RESULTS, MAX_RESULTS, Failure, Lookalikes, Tag
 from lookalike.release.folder import read_graph, read_release
 
@@ -72,8 +72,9 @@ class Engine:
 
 
 def _load(query: Query, encoders: Sequence[Encoder]) -> tuple[str, Squares] | Failure:
+    name = as_text(query.name)
     try:
         content = read_photo(query.name) if query.content is None else query.content
-        return query.name, squares(decode(content), encoders)
+        return name, squares(decode(content), encoders)
     except PhotoError as error:
-        return Failure(photo=query.name, error=error.message)
+        return Failure(photo=name, error=error.message)

@@ -1,11 +1,14 @@
 """Releases as versions of a registered MLflow model."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from urllib.parse import urlparse
 
 from mlflow.artifacts import download_artifacts
 from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 
+from lookalike.environment import home
 from lookalike.errors import LookalikeError
 from lookalike.stored import Stored
 from lookalike.tracking.connection import connect, has_runs, tracking_uri
@@ -69,14 +72,23 @@ class Registry:
         return self._client.get_run(version.run_id).data.metrics
 
     def folder(self, version: Version) -> Path:
-        """A release in local files is read where it lies; any other is downloaded."""
-        source = self._client.get_model_version_download_uri(self._name, str(version.version))
+        """A release in local files is read where it lies; any other is downloaded, once."""
+        model = self._client.get_model_version_download_uri(self._name, str(version.version))
+        source, kept = f"{model}/{RELEASE_FOLDER}", home() / "releases" / version.run_id
         try:
-            return Path(
-                download_artifacts(f"{source}/{RELEASE_FOLDER}", tracking_uri=tracking_uri())
-            )
+            if urlparse(source).scheme in ("", "file"):
+                return Path(download_artifacts(source, tracking_uri=tracking_uri()))
+            if not kept.is_dir():
+                kept.parent.mkdir(parents=True, exist_ok=True)
+                with TemporaryDirectory(dir=kept.parent) as scratch:
+                    fetched = download_artifacts(
+                        source, dst_path=scratch, tracking_uri=tracking_uri()
+                    )
+                    if not kept.is_dir():  # Another process may have been quicker.
+                        Path(fetched).rename(kept)
         except (MlflowException, OSError) as error:
             raise LookalikeError(f"Can't fetch version {version.version}: {error}") from error
+        return kept
 
     def _champion(self) -> Version | None:
         try:

@@ -1,3 +1,4 @@
+import os
 from collections import Counter
 
 import pytest
@@ -39,6 +40,21 @@ def test_a_link_back_to_a_parent_is_not_followed(tmp_path):
     write_folders(tmp_path, {"hat": 2})
     (tmp_path / "hat/again").symlink_to(tmp_path)
     assert len(read(tmp_path).products) == 2
+
+
+def test_a_class_may_be_called_training(tmp_path):
+    assert read(write_folders(tmp_path, {"Running": 6, "Training": 6})).classes == [
+        "Running",
+        "Training",
+    ]
+
+
+def test_a_name_that_is_not_utf8_is_named_and_left_out(tmp_path):
+    write_folders(tmp_path, {"hat": 6})
+    (tmp_path / "hat/0.png").rename(tmp_path / os.fsdecode(b"hat/caf\xe9.png"))
+    catalog = read(tmp_path)
+    catalog.save(tmp_path / "saved")
+    assert (len(catalog.products), catalog.problems[0].where) == (5, r"hat/caf\xe9.png")
 
 
 def test_a_folder_has_no_columns(tmp_path):

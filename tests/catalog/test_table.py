@@ -80,6 +80,7 @@ def test_a_bad_row_is_named_and_left_out(table, row, reason):
 def test_rows_with_one_id_are_one_product(table):
     catalog = table(CLEAN + "7,shoe/2.png,shoe,\n7,shoe/2.png,,")
     assert [len(product.photos) for product in catalog.products] == [1, 1, 1, 2]
+    assert table(CLEAN + "8,hat/2.png,,\n8,hat/1.png,Hat,").products[-1].label == "Hat"
 
 
 @pytest.mark.parametrize(

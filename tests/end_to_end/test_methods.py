@@ -90,3 +90,20 @@ def test_a_frozen_start_keeps_the_earlier_members_features(trained):
 
     earlier = first_kernel("plain-cnn", "cnn")
     assert np.array_equal(first_kernel("plain-cnn-transfer", "from-plain-cnn"), earlier)
+
+
+def test_a_start_from_a_member_that_saw_the_test_photos_is_refused(trained, shop, tmp_path):
+    swapped = (
+        (shop / "catalog.csv")
+        .read_text()
+        .replace("hat/0.png,hat,A hat,train", "hat/0.png,hat,,test")
+    )
+    (shop / "swapped.csv").write_text(
+        swapped.replace("hat/1.png,hat,A hat,train", "hat/1.png,hat,,test")
+    )
+    start = {"model": trained("plain-cnn"), "member": "cnn"}
+    config = write_config(
+        tmp_path, name="leaky", members=[{"backbone": "cnn", "size": 28, "start_from": start}]
+    )
+    result = lookalike("train", shop / "swapped.csv", "--config", config, exit_code=1)
+    assert "can't be judged fairly" in result.stderr

@@ -26,7 +26,7 @@ def votes(guesses, confidence=0.8):
 
 def candidates(*held_out):
     members = [Member(name=f"m{n}", encoder=Encoder(key="", size=1)) for n in range(len(held_out))]
-    return judge_candidates(members, Votes.gather(held_out, CATALOG), EnsembleConfig(), 0)
+    return judge_candidates(members, Votes.gather(held_out, CATALOG), EnsembleConfig(), 0, None)
 
 
 def winner(*all_votes):
@@ -43,6 +43,12 @@ def test_candidates_see_only_rows_that_every_voter_left_out():
     )
     assert [c.combiner.voters for c in ranked] == [[0], [2], [0, 2], [0, 2]]
     assert all(np.array_equal(c.held_out.rows, validation) and c.accuracy == 1 for c in ranked)
+
+
+def test_a_combiner_is_not_learned_from_rows_that_lack_a_class():
+    rows = np.flatnonzero(LABELS < 2)
+    ranked = candidates(*[HeldOut(rows=rows, probabilities=votes(LABELS[rows]))] * 2)
+    assert [candidate.combiner.name for candidate in ranked] == ["m0", "m1", "average"]
 
 
 def test_k_fold_figures_have_a_mean_and_a_spread():

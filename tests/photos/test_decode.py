@@ -17,6 +17,13 @@ def test_a_photo_is_turned_as_its_exif_says():
     assert np.array_equal(decode(lying), photo())
 
 
+def test_an_odd_exif_tag_does_not_stop_the_turn():
+    exif = Image.Exif()
+    exif[0x0112], exif[0x010F] = 6, "text"
+    maker_as_resolution = exif.tobytes().replace(b"\x01\x0f", b"\x01\x1a")
+    assert decode(encoded(photo(), "JPEG", exif=maker_as_resolution, dpi=(72, 72))).size == (64, 48)
+
+
 def test_transparency_is_laid_on_white():
     assert decode(encoded(Image.new("RGBA", (4, 4)))).getpixel((0, 0)) == (255, 255, 255)
 
