@@ -1,5 +1,8 @@
 """The commands. Each imports what it needs when it runs, so that `--help` answers at once."""
 
+import atexit
+import gc
+
 import click
 
 from lookalike.cli.queries import explain, search, status, tag
@@ -20,3 +23,6 @@ def main() -> None:
     $LOOKALIKE_HOME, by default ./.lookalike.
     """
     configure_frameworks()
+    # Imports make millions of lasting objects. Scanning them is a fifth of a cold query's time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
