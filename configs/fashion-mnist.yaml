@@ -1,4 +1,4 @@
-# Ours, for many small grey photos: two residual CNNs from scratch, each averaged with its mirror image.
+# Ours, for many small grey photos.
 parameters:
   config:
     name: fashion-mnist
@@ -6,14 +6,13 @@ parameters:
       source: sample:fashion-mnist
       validation_share: 0.05
     members:
-      - &residual
-        name: wide
+      - name: residual-cnn
         backbone: cnn
-        size: 28
-        cnn: {filters: [48, 96, 192], residual: true, batch_norm: true, grey: true}
+        size: 32
+        cnn: {filters: [32, 64, 128], residual: true, batch_norm: true, grey: true}
         augmentation: {shift: 0.07, flip: true, cutout: 0.35}
         mirror: true
-        training:
+        training: &training
           epochs: 28
           patience: null
           batch: 128
@@ -21,9 +20,11 @@ parameters:
           schedule: cosine
           weight_decay: 0.1
           label_smoothing: 0.1
-      - <<: *residual
-        name: fine
-        size: 32
-        cnn: {filters: [32, 64, 128], residual: true, batch_norm: true, grey: true}
-    ensemble:
-      candidates: [average]
+      - backbone: dinov2-small
+        size: 56
+        unfreeze: all
+        training: {<<: *training, epochs: 2, learning_rate: 0.002, weight_decay: 0.01}
+      - backbone: mobilenet-v3
+        size: 112
+        trials: 0
+    search: {members: best}
