@@ -43,12 +43,15 @@ class GradCam:
             _places(activations.numpy()),
             _places(tape.gradient(chosen, activations).numpy()),
         )
-        if activations.ndim == 3 and not self._network.blueprint.member.vit.class_token:
-            # This head reads every token, and attention has spread each thing over them all. A
-            # gradient averaged over places would light up the background, so each keeps its own.
-            evidence = np.maximum((seen - seen.mean((1, 2), keepdims=True)) * slopes, 0).sum(-1)
-        else:
+        if activations.ndim == 4:
+            # Under average pooling every place has the same gradient, and this is plain Grad-CAM.
+            # A flattened map has one for each place, and their mean would light up the background.
+            evidence = (seen * slopes).sum(-1)
+        elif self._network.blueprint.member.vit.class_token:
             evidence = (seen * slopes.mean((1, 2), keepdims=True)).sum(-1)
+        else:
+            # Attention spreads each thing over all tokens: only what sets one apart can place it.
+            evidence = np.maximum((seen - seen.mean((1, 2), keepdims=True)) * slopes, 0).sum(-1)
         # Heads centre their input, so the map's zero is arbitrary: its own mean stands in.
         evidence = np.maximum(evidence - evidence.mean((1, 2), keepdims=True), 0)
         return evidence / (evidence.max((1, 2), keepdims=True) + 1e-30)
