@@ -1,4 +1,4 @@
-# Ours, for many small grey photos.
+# For many small grey photos: a CNN from scratch, a fine-tuned transformer and a frozen backbone.
 parameters:
   config:
     name: fashion-mnist

@@ -2,6 +2,7 @@
 
 from contextlib import redirect_stdout
 from io import StringIO
+from typing import Any
 
 import keras
 import keras_hub
@@ -40,7 +41,9 @@ def _from_applications(
 def _from_hub(weights: Weights, shape: tuple[int, ...]) -> keras.Model:
     backbone = keras_hub.models.Backbone.from_preset(str(weights.path), image_shape=shape)
     if not isinstance(backbone, keras_hub.models.DINOV2Backbone):
-        return keras.Model(backbone.inputs[0], layers.GlobalAveragePooling2D()(backbone.output))
+        pooled = keras.Model(backbone.inputs[0], layers.GlobalAveragePooling2D()(backbone.output))
+        is_densenet = isinstance(backbone, keras_hub.models.DenseNetBackbone)
+        return _padded_evenly(pooled) if is_densenet else pooled
     # Laid out block by block, so that the network can be cut between them.
     scaled = keras.Input(shape)
     tokens = backbone.embeddings(scaled)
@@ -48,3 +51,17 @@ def _from_hub(weights: Weights, shape: tuple[int, ...]) -> keras.Model:
         tokens = block(tokens)
     tokens = backbone.layernorm(tokens)
     return keras.Model(scaled, ops.concatenate([tokens[:, 0], ops.mean(tokens[:, 1:], 1)], axis=1))
+
+
+def _padded_evenly(densenet: keras.Model) -> keras.Model:
+    """keras-hub pads DenseNet's two strided layers more on one side, and timm trained them on even
+    padding. Left so, the features are a quarter off."""
+    margins = {"conv1_conv": 3, "pool1": 1}
+
+    def call(layer: Any, *inputs: Any, **named: Any) -> Any:
+        if layer.name in margins:
+            layer.padding = "valid"
+            return layer(layers.ZeroPadding2D(margins[layer.name])(*inputs))
+        return layer(*inputs, **named)
+
+    return keras.models.clone_model(densenet, None, lambda same: same, call)

@@ -33,7 +33,7 @@ def in_keras(network, size=224):
 
 @pytest.mark.parametrize("name", list(REFERENCE))
 def test_features_are_the_reference_implementations(name):
-    assert relative_error(in_keras(build(MemberConfig(backbone=name))), REFERENCE[name]) < 0.04
+    assert relative_error(in_keras(build(MemberConfig(backbone=name))), REFERENCE[name]) < 0.02
 
 
 def test_every_pinned_backbone_has_reference_features():

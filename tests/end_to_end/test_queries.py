@@ -76,7 +76,8 @@ def release_copy(shop, tmp_path):
 
 
 def test_an_altered_release_is_refused(release_copy):
-    assert {file.suffix for file in release_copy.iterdir()} <= {".json", ".npy", ".xml", ".bin"}
+    suffixes = {file.suffix for file in release_copy.iterdir()}
+    assert suffixes == {".json", ".npy", ".xml", ".bin", ".trained"}
     (release_copy / "0.npy").write_bytes(b"altered")
     with pytest.raises(LookalikeError, match=r"damaged: 0\.npy"):
         read_release(release_copy)
