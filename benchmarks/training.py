@@ -15,7 +15,7 @@ from PIL import Image, ImageOps
 
 from benchmarks.commands import champion_metrics, lookalike
 from lookalike.backbones.graph import CompiledGraph, Graph
-from lookalike.photos.files import find_photos
+from lookalike.sources.disk import find_photos
 
 
 @click.command(help=__doc__)

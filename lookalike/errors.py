@@ -14,6 +14,10 @@ class PhotoError(LookalikeError):
     """A photo that can't be read or decoded."""
 
 
+class OversizedError(PhotoError):
+    """A photo past a stated limit."""
+
+
 def suggest(wanted: str, known: Iterable[str]) -> str:
     """The end of a message about a name that isn't known."""
     names = list(known)

@@ -10,6 +10,7 @@ from lookalike.features.encoder import Encoders
 from lookalike.models.fitting import fit_member
 from lookalike.models.member import HeldOut, Member
 from lookalike.progress import say
+from lookalike.sources.fetcher import Fetcher
 from materializers.stored import StoredMaterializer
 from steps.context import feature_cache, tracked
 
@@ -23,7 +24,9 @@ def fine_tune(
     with tracked(config) as parent, parent.child(member.name) as run:
         run.log_parameters(member.model_dump())
         encoder = encoders.by_member[member.name]
-        fitted = fit_member(member, encoder, catalog, feature_cache(), config.seed)
+        fitted = fit_member(
+            member, encoder, catalog, feature_cache(), Fetcher(config.catalog.fetch), config.seed
+        )
         run.log_parameters({"tuned": fitted.settings})
         run.log_metrics(held_out_figures(fitted.held_out, catalog.training()))
         if fitted.history:

@@ -5,6 +5,7 @@ from zenml import step
 from lookalike.catalog.products import Catalog
 from lookalike.config import Config
 from lookalike.evaluation.held_out import held_out_figures
+from lookalike.evaluation.wrong_labels import report_wrong_labels
 from lookalike.models.ensemble import Ensemble
 from lookalike.models.member import HeldOut, Member
 from lookalike.models.selection import Votes, assemble, judge_candidates
@@ -35,7 +36,11 @@ def fit_ensemble(
             with run.artifacts() as folder:
                 write_csv(folder / "candidates.csv", list(rows[0]), rows)
                 write_csv(folder / "subsets.csv", list(subsets[0]), subsets)
+                doubted = report_wrong_labels(candidates[0].held_out, catalog, cache, folder)
+            run.log_metrics({"labels_that_look_wrong": doubted})
     if candidates:
         scores = ", ".join(f"{c.combiner.name} {c.accuracy:.1%}" for c in candidates)
         say(f"Chose {ensemble.combiner.name}, by held-out accuracy: {scores}")
+        if doubted:
+            say(f"Labels that look wrong: {doubted:,}, in the run's wrong_labels.csv and .jpg")
     return ensemble

@@ -4,11 +4,12 @@ from zenml import step
 
 from lookalike.catalog.products import Catalog
 from lookalike.config import Config
-from lookalike.features.encoder import Encoders
+from lookalike.features.encoder import THUMBNAILS, Encoders
 from lookalike.features.extraction import extract_features
 from lookalike.features.preparation import prepare_encoder
 from lookalike.models.fitting import check_member
 from lookalike.progress import say
+from lookalike.sources.fetcher import Fetcher
 from materializers.stored import StoredMaterializer
 from steps.context import feature_cache, tracked
 
@@ -21,7 +22,9 @@ def preprocess(catalog: Catalog, config: Config) -> Annotated[Encoders, "encoder
             check_member(member, catalog)
         cache = feature_cache()
         encoders = {member.name: prepare_encoder(member, cache) for member in config.members}
-        embedded = extract_features(catalog.photos(), list(encoders.values()), cache)
+        embedded = extract_features(
+            catalog.photos(), [*encoders.values(), THUMBNAILS], cache, Fetcher(config.catalog.fetch)
+        )
         run.log_metrics({"photos_embedded": embedded})
     say(f"Photos embedded: {embedded:,}; the cache had any others")
     return Encoders(by_member=encoders)

@@ -5,7 +5,7 @@ from io import BytesIO
 import numpy as np
 from PIL import Image, ImageDraw
 
-from lookalike.catalog.reader import read_catalog
+from lookalike.catalog.reader import read_catalog, require_usable
 from lookalike.config import CatalogConfig
 
 LOOKS = {"hat": (210, 40, 40), "shirt": (40, 170, 60), "shoe": (40, 60, 210)}
@@ -19,6 +19,8 @@ def photo(label="hat", seed=0):
     box, pen = (left, top, left + 30, top + 40), ImageDraw.Draw(image)
     draw = pen.ellipse if label == "hat" else pen.rectangle
     draw(box, LOOKS.get(label, (30, 30, 30)))
+    # A mark of its own, or two shapes in one place would be copies of one photo.
+    pen.point(random.integers(0, 48, (12, 2)).ravel().tolist(), "black")
     return image
 
 
@@ -50,4 +52,6 @@ def write_table(root, sizes):
 
 
 def read(source, **settings):
-    return read_catalog(CatalogConfig(source=str(source), **settings))
+    config = CatalogConfig(source=str(source), **settings)
+    require_usable(catalog := read_catalog(config), config)
+    return catalog

@@ -21,7 +21,7 @@ def settle_labels(rows: Sequence[Row], config: CatalogConfig) -> tuple[list[Row]
     }
     changes |= dict.fromkeys(config.ignore_labels)
     problems = [
-        Problem(f"no product has the label {label!r}", "the config")
+        Problem("unknown label", f"no product has the label {label!r}", "the config")
         for label in changes
         if plain(label) not in names
     ]
@@ -33,13 +33,20 @@ def settle_labels(rows: Sequence[Row], config: CatalogConfig) -> tuple[list[Row]
 def learnable_classes(products: Sequence[Product], least: int) -> tuple[list[str], list[Problem]]:
     """Classes with enough products outside the test side. One class alone is nothing to learn."""
     sizes = Counter(product.label for product in products if product.side != "test")
-    labels = sorted({product.label for product in products if product.label})
+    examples = {product.label: product for product in reversed(products) if product.label}
+    labels = sorted(examples)
     classes = [label for label in labels if sizes[label] >= least]
     problems = [
-        Problem(f"too small to learn: {sizes[label]} to train on, {least} needed", f"class {label}")
+        Problem(
+            "rare class",
+            f"too small to learn: {sizes[label]} to train on, {least} needed "
+            f"(as in {examples[label].where})",
+            f"class {label}",
+        )
         for label in labels
         if sizes[label] < least
     ]
     if len(classes) == 1:
-        return [], [*problems, Problem("no other class to tell it from", f"class {classes[0]}")]
+        alone = Problem("lone class", "no other class to tell it from", f"class {classes[0]}")
+        return [], [*problems, alone]
     return classes, problems

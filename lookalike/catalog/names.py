@@ -1,5 +1,6 @@
 """Names as people type them."""
 
+import re
 import unicodedata
 
 from lookalike.catalog.products import Side
@@ -16,6 +17,11 @@ SIDES: dict[str, Side] = {
 }
 
 
+# Links may hold commas themselves, so a separator counts only where the next link starts.
+BETWEEN_PHOTOS = re.compile(r"\s*\n\s*|[\s,;|]+(?=(?:https?|s3)://)")
+NUMBER = re.compile(r"\D{0,4}?(-?\d+(?:[., '\xa0]\d+)*)\D{0,4}")
+
+
 def tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).split())
 
@@ -23,3 +29,21 @@ def tidy(text: str) -> str:
 def plain(text: str) -> str:
     """What is left of a name without its letter case and spacing."""
     return tidy(text).casefold()
+
+
+def photos_in(cell: str) -> list[str]:
+    return list(filter(None, BETWEEN_PHOTOS.split(cell.strip())))
+
+
+def number_in(cell: str) -> float | None:
+    """Of "29.50 USD" or "€1.299,00". None where it is ambiguous, as "1,299" is."""
+    if not (found := NUMBER.fullmatch(cell.strip())):
+        return None
+    digits = re.sub(r"[ '\xa0]", "", found[1])
+    marks = re.findall("[.,]", digits)
+    if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", digits):
+        return None
+    if len(marks) > 1 and len(set(marks)) == 1:
+        return float(digits.replace(marks[0], ""))
+    whole, _, fraction = digits.rpartition(marks[-1]) if marks else (digits, "", "0")
+    return float(f"{re.sub('[.,]', '', whole)}.{fraction}")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 
@@ -24,20 +24,35 @@ class Row:
     label: str | None = None
     side: Side | None = None
     style: str | None = None
+    title: str | None = None
+    link: str | None = None
     attributes: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
 class Problem:
+    kind: str
     problem: str
     where: str
     left_out: bool = False
+    id: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.where}: {self.problem}"
 
 
 @dataclass(frozen=True, slots=True)
 class Photo:
     source: str
     digest: str
+    copy_of: str | None = None  # The digest of another photo that this is nearly the same as.
+    width: int = 0
+    height: int = 0
+
+    @property
+    def likeness(self) -> str:
+        """The same for all copies of one photo."""
+        return self.copy_of or self.digest
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,8 +62,16 @@ class Product:
     label: str | None = None
     side: Side | None = None
     style: str | None = None
+    title: str | None = None
+    link: str | None = None
     attributes: dict[str, str] = field(default_factory=dict)
+    where: str = field(default="", compare=False)
     fold: int = 0
+
+    @classmethod
+    def of(cls, row: Row, photo: Photo) -> Self:
+        described = (row.label, row.side, row.style, row.title, row.link, row.attributes)
+        return cls(row.id, (photo,), *described, row.where)
 
 
 @dataclass(frozen=True)
@@ -67,6 +90,7 @@ class Examples:
 
 class Catalog(Stored):
     source: str
+    listed: int = 0  # Rows, one for each photo, with those that were left out.
     products: list[Product]
     classes: list[str]
     problems: list[Problem]
@@ -105,7 +129,7 @@ class Catalog(Stored):
         """Changes with any id, photo, label, side or attribute, and not with where files lie."""
         return fingerprint(
             [
-                (p.id, [photo.digest for photo in p.photos], p.label, p.side, p.attributes)
+                (p.id, [x.digest for x in p.photos], p.label, p.side, p.title, p.link, p.attributes)
                 for p in self.products
             ]
         )

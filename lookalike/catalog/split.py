@@ -19,6 +19,8 @@ def split(
     products: Sequence[Product], config: CatalogConfig
 ) -> tuple[list[Product], list[Problem]]:
     """Follow the catalog's own split where it has one, and draw the rest by lot."""
+    if not products:
+        return [], []
     given = {product.side for product in products}
     if "test" not in given:
         # What the catalog held back is the nearest thing to a test side that it has.
@@ -46,11 +48,11 @@ def split(
 
 
 def related_groups(products: Sequence[Product]) -> list[Group]:
-    """Products joined by a style or by a photo, directly or through others."""
+    """Products joined by a style or by copies of a photo, directly or through others."""
     first_with: dict[tuple[str, str], int] = {}
     links = []
     for position, product in enumerate(products):
-        marks = [("photo", photo.digest) for photo in product.photos]
+        marks = [("photo", photo.likeness) for photo in product.photos]
         marks += [("style", product.style)] if product.style else []
         links += [(position, first_with.setdefault(mark, position)) for mark in marks]
     graph = coo_array((np.ones(len(links)), tuple(np.transpose(links))), (len(products),) * 2)
@@ -80,5 +82,7 @@ def _leak(group: Group) -> Problem | None:
     sides = sorted({product.side for product in group if product.side})
     if len(sides) < 2:
         return None
-    ids = ", ".join(product.id for product in group)
-    return Problem(f"one photo or style is in {' and in '.join(sides)}", f"products {ids}")
+    firsts = [next(product for product in group if product.side == side) for side in sides]
+    places = " and ".join(f"in {product.side} as {product.id}" for product in firsts)
+    where = "; ".join(product.where for product in firsts)
+    return Problem("leak across the split", f"one photo or style is {places}", where)

@@ -5,6 +5,7 @@ import gc
 
 import click
 
+from lookalike.cli.checking import check
 from lookalike.cli.queries import explain, search, status, tag
 from lookalike.cli.servers import serve, ui
 from lookalike.cli.training import demo, train
@@ -12,7 +13,7 @@ from lookalike.environment import configure_frameworks
 
 
 @click.group(
-    commands=[demo, train, tag, search, explain, status, serve, ui],
+    commands=[demo, check, train, tag, search, explain, status, serve, ui],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(package_name="lookalike")

@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
@@ -8,6 +9,14 @@ import click
 name = click.option("--name", default="lookalike", help="The model: its config's `name`.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON Lines.")
 photos = click.argument("photos", nargs=-1, required=True, metavar="PHOTO|FOLDER...")
+config = click.option(
+    "--config", default="default", metavar="NAME|FILE", help="A shipped config, or a YAML file."
+)
+label = click.option("--label", metavar="COLUMN", help="The column to learn, if it isn't `label`.")
+
+
+def out(help: str) -> Callable[..., Any]:
+    return click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help=help)
 
 
 def port(default: int) -> Callable[..., Any]:

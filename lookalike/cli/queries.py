@@ -1,14 +1,14 @@
 """Commands that ask the champion."""
 
 import json
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from lookalike.cli import options
+from lookalike.cli.files import require_writable, writing
 from lookalike.errors import LookalikeError
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ TAG_COLUMNS = ["photo", "label", "confidence", "unsure", "error"]
 @click.command()
 @options.photos
 @options.as_json
-@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Write a CSV file.")
+@options.out("Write a CSV file.")
 @options.name
 def tag(photos: Sequence[str], as_json: bool, out: Path | None, name: str) -> None:
     """Say what each photo shows."""
@@ -28,12 +28,12 @@ def tag(photos: Sequence[str], as_json: bool, out: Path | None, name: str) -> No
     from lookalike.spreadsheet import write_csv
 
     if out:
-        _require_writable(out, ".csv")
+        require_writable(out, ".csv")
     queries = _queries(photos)
     answers = _champion(name, queries).tag(queries)
     printed = print_answers(answers, len(queries), as_json, quiet=bool(out))
     if out:
-        with _writing(out):
+        with writing(out):
             write_csv(out, TAG_COLUMNS, [answer.model_dump() for answer in printed])
     require_all_answered(printed)
 
@@ -62,14 +62,12 @@ def explain(photo: str, out: Path, member: str | None, name: str) -> None:
     from lookalike.cli.diversion import output_to
     from lookalike.models.member import best
     from lookalike.photos.decode import decode
-    from lookalike.photos.files import read_photo
     from lookalike.progress import printable
     from lookalike.release.answers import Failure
     from lookalike.release.engine import Query
+    from lookalike.sources.disk import read_photo
 
-    _require_writable(out, ".png")
-    if out.resolve() == Path(photo).resolve():
-        raise LookalikeError("--out would overwrite the photo itself.")
+    require_writable(out, ".png", photo)
     engine = _champion(name, [Query(photo)])
     [answer], ensemble = engine.tag([Query(photo)]), engine.release.ensemble
     if isinstance(answer, Failure):
@@ -83,7 +81,7 @@ def explain(photo: str, out: Path, member: str | None, name: str) -> None:
 
         grad_cam = GradCam(chosen, engine.graph(chosen.encoder).trained)
         [heat] = grad_cam.heat([image], [ensemble.classes.index(answer.label)])
-    with _writing(out):
+    with writing(out):
         overlay(image, heat).save(out)
     click.echo(printable(f"{out} shows where {chosen.name} sees {answer.label}."))
 
@@ -105,22 +103,9 @@ def status(as_json: bool, name: str) -> None:
         click.echo(describe_release(version, metrics))
 
 
-def _require_writable(out: Path, suffix: str) -> None:
-    if out.suffix.lower() != suffix or not out.parent.is_dir():
-        raise LookalikeError(f"--out takes a {suffix} file in a folder that exists, not {out}.")
-
-
-@contextmanager
-def _writing(out: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise LookalikeError(f"Can't write {out}: {error.strerror}.") from None
-
-
 def _queries(paths: Sequence[str]) -> "list[Query]":
-    from lookalike.photos.files import find_photos
     from lookalike.release.engine import Query
+    from lookalike.sources.disk import find_photos
 
     names: list[str] = []
     for path in paths:

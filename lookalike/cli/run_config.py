@@ -6,9 +6,9 @@ from pathlib import Path
 
 import yaml
 
-from lookalike.catalog.reader import locate
-from lookalike.config import Config, parse_config
+from lookalike.config import SAMPLE, Config, parse_config
 from lookalike.errors import LookalikeError, suggest
+from lookalike.sources.addresses import locate
 
 SHIPPED = Path(str(files("configs")))
 
@@ -37,7 +37,8 @@ def read_run_config(name: str, catalog: str | None, label: str | None) -> RunCon
     if label is not None:
         chosen.setdefault("columns", {})["label"] = label
     config = parse_config(settings)
-    locate(config.catalog.source)
+    if config.catalog.source != SAMPLE:
+        locate(config.catalog.source)
     return RunConfig(file, config)
 
 

@@ -13,17 +13,13 @@ from lookalike.environment import home
 if TYPE_CHECKING:
     from lookalike.tracking.registry import Version
 
-config_option = click.option(
-    "--config", default="default", metavar="NAME|FILE", help="A shipped config, or a YAML file."
-)
-
 
 @click.command()
 @click.argument("catalog", required=False)
-@config_option
-@click.option("--label", metavar="COLUMN", help="The column to learn, if it isn't `label`.")
+@options.config
+@options.label
 def train(catalog: str | None, config: str, label: str | None) -> None:
-    """Make a release from class folders, or from a CSV with image paths.
+    """Make a release from class folders, a table or a shop's export: on disk, in S3 or at a link.
 
     Without CATALOG, the one that the config names is used.
     """
@@ -32,13 +28,13 @@ def train(catalog: str | None, config: str, label: str | None) -> None:
 
 @click.command()
 @click.option("--serve/--no-serve", default=True, help="Serve the release afterwards.")
-@config_option
+@options.config
 @options.port(8000)
 def demo(serve: bool, config: str, port: int) -> None:
     """Train on a bundled sample of Fashion-MNIST, then serve it."""
     from lookalike.catalog.fashion_mnist import SAMPLE_FOLDER, read_fashion_mnist
     from lookalike.config import SAMPLE
-    from lookalike.photos.files import read_photo
+    from lookalike.sources.disk import read_photo
 
     example = Path(os.path.relpath(home() / "example.png"))
     example.parent.mkdir(parents=True, exist_ok=True)

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt
 
 from lookalike.config.settings import Settings
 
@@ -15,17 +15,32 @@ class Columns(Settings):
     """A table's names for the columns that mean something to us, where they aren't these."""
 
     id: str | None = None
-    image: str | None = None
+    image: Values = []
     label: str | None = None
     split: str | None = None
     style: str | None = None
+    title: str | None = None
+    link: str | None = None
+
+
+class FetchConfig(Settings):
+    connections: int = Field(16, ge=1, le=128)
+    timeout: PositiveFloat = 20
+    retries: int = Field(3, ge=0, le=10)
+    requests_per_second: PositiveInt = 100
+    headers: dict[str, dict[str, str]] = {}  # By host, since a table may link to anyone's.
+    s3_endpoint: str | None = None
+    s3_anonymous: bool = False
 
 
 class CatalogConfig(Settings):
     source: str = SAMPLE
     columns: Columns = Columns()
+    fetch: FetchConfig = FetchConfig()
     keep: dict[str, Values] = {}
     drop: dict[str, Values] = {}
+    show: Values = []
+    hide: Values = []
     merge_labels: dict[str, Values] = {}
     ignore_labels: Values = []
     min_class_size: int = Field(2, ge=2)

@@ -9,6 +9,7 @@ from lookalike.config.catalog import CatalogConfig
 from lookalike.config.member import MemberConfig
 from lookalike.config.settings import Name, Settings
 from lookalike.errors import LookalikeError, suggest
+from lookalike.sources.addresses import shown
 
 Metric = Literal["cosine", "pearson", "euclidean", "manhattan"]
 
@@ -35,6 +36,14 @@ class Config(Settings):
     members: list[MemberConfig] = Field(min_length=1)
     ensemble: EnsembleConfig = EnsembleConfig()
     search: SearchConfig = SearchConfig()
+
+    def without_secrets(self) -> dict[str, Any]:
+        """The settings as they may be logged."""
+        settings = self.model_dump()
+        settings["catalog"]["source"] = shown(self.catalog.source)
+        hosts = self.catalog.fetch.headers
+        settings["catalog"]["fetch"]["headers"] = {host: list(hosts[host]) for host in hosts}
+        return settings
 
     @model_validator(mode="after")
     def _names_fit(self) -> Self:

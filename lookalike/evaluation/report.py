@@ -7,7 +7,7 @@ import numpy as np
 from lookalike.catalog.products import Catalog, Examples
 from lookalike.evaluation.classification import Predictions, classification_figures, per_class
 from lookalike.evaluation.plots import plot_confusion, plot_roc
-from lookalike.evaluation.sheets import COLUMNS, RIGHT, WRONG, Tile, draw_sheet, in_rows, picture
+from lookalike.evaluation.sheets import COLUMNS, RIGHT, WRONG, Tile, draw_sheet, in_rows, pictures
 from lookalike.explanation import GradCam, overlay
 from lookalike.features.cache import FeatureCache
 from lookalike.heads.calibration import accuracy
@@ -41,7 +41,7 @@ def _score_tagging(release: Release, cache: FeatureCache, folder: Path) -> dict[
     write_csv(folder / "per_class.csv", list(table[0]), table)
     plot_confusion(predictions, folder / "confusion_matrix.png")
     plot_roc(predictions, folder / "roc.png")
-    _draw_mistakes(predictions, test, folder / "confident_mistakes.jpg")
+    _draw_mistakes(predictions, test, cache, folder / "confident_mistakes.jpg")
     _draw_explanations(predictions, test, ensemble, cache, folder / "grad_cam.jpg")
     alone = {
         f"accuracy_alone/{member.name}": accuracy(member.probabilities(features), test.labels)
@@ -61,7 +61,9 @@ def _score_search(release: Release, cache: FeatureCache, folder: Path) -> dict[s
     queries = [test.photos[row] for row in rows]
     features = cache.read_all(release.encoders, queries)
     answers = release.search([photo.source for photo in queries], features, 10, others)
-    _draw_searches(catalog, test, rows[:SEARCHES_SHOWN], answers, folder / "sample_searches.jpg")
+    _draw_searches(
+        catalog, test, rows[:SEARCHES_SHOWN], answers, cache, folder / "sample_searches.jpg"
+    )
 
     matches = [
         [result.label == label for result in answer.results] or [False]
@@ -76,18 +78,21 @@ def _score_search(release: Release, cache: FeatureCache, folder: Path) -> dict[s
     }
 
 
-def _draw_mistakes(predictions: Predictions, test: Examples, file: Path) -> None:
+def _draw_mistakes(
+    predictions: Predictions, test: Examples, cache: FeatureCache, file: Path
+) -> None:
     guesses, confidence = predictions.guesses, predictions.confidence
     wrong = np.flatnonzero(guesses != predictions.truth)
+    worst = wrong[np.argsort(-confidence[wrong])][:MISTAKES_SHOWN]
     tiles = [
         Tile(
-            picture(test.photos[row]),
+            image,
             (
                 f"is {test.products[row].label}",
                 f"{confidence[row]:.0%} {predictions.classes[guesses[row]]}",
             ),
         )
-        for row in wrong[np.argsort(-confidence[wrong])][:MISTAKES_SHOWN]
+        for row, image in zip(worst, pictures([test.photos[n] for n in worst], cache), strict=True)
     ]
     draw_sheet(f"The {len(tiles)} most confident of {len(wrong)} mistakes", in_rows(tiles), file)
 
@@ -97,7 +102,7 @@ def _draw_explanations(
 ) -> None:
     member = best(ensemble.voters)
     rows = np.random.default_rng(0).permutation(len(test))[:COLUMNS]
-    images, guesses = [picture(test.photos[row]) for row in rows], predictions.guesses[rows]
+    images, guesses = pictures([test.photos[n] for n in rows], cache), predictions.guesses[rows]
     heat = GradCam(member, cache.graph(member.encoder).trained).heat(images, guesses)
     photos = [
         Tile(image, (f"is {test.products[row].label}", ""))
@@ -111,16 +116,21 @@ def _draw_explanations(
 
 
 def _draw_searches(
-    catalog: Catalog, test: Examples, rows: Array, answers: list[Lookalikes], file: Path
+    catalog: Catalog,
+    test: Examples,
+    rows: Array,
+    answers: list[Lookalikes],
+    cache: FeatureCache,
+    file: Path,
 ) -> None:
     products = {product.id: product for product in catalog.products}
     lines = []
     for row, answer in zip(rows, answers, strict=False):
         label = test.products[row].label
-        line = [Tile(picture(test.photos[row]), ("Query", label or ""))]
+        line = [Tile(pictures([test.photos[row]], cache)[0], ("Query", label or ""))]
         line += [
             Tile(
-                picture(products[result.id].photos[0]),
+                pictures(products[result.id].photos[:1], cache)[0],
                 (f"{result.score:.2f}", result.label or ""),
                 RIGHT if result.label == label else WRONG,
             )

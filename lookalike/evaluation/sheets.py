@@ -8,9 +8,9 @@ from matplotlib import get_data_path
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from lookalike.catalog.products import Photo
-from lookalike.errors import PhotoError
+from lookalike.features.cache import FeatureCache
+from lookalike.features.encoder import THUMBNAILS
 from lookalike.photos.decode import decode
-from lookalike.photos.files import read_photo
 
 COLUMNS = 6
 SIDE, CAPTION, GAP, HEADING = 150, 34, 10, 40
@@ -25,11 +25,8 @@ class Tile:
     colour: str = NEUTRAL
 
 
-def picture(photo: Photo) -> Image.Image:
-    try:
-        return decode(read_photo(photo.source))
-    except PhotoError:  # Removed since it was embedded, which is no reason to lose the run.
-        return Image.new("RGB", (SIDE, SIDE), "lightgrey")
+def pictures(photos: Sequence[Photo], cache: FeatureCache) -> list[Image.Image]:
+    return list(map(decode, cache.read(THUMBNAILS, photos))) if photos else []
 
 
 def in_rows(tiles: Sequence[Tile]) -> list[Sequence[Tile]]:

@@ -23,7 +23,7 @@ def room_for(rows: int, like: Array) -> Array:
     """Pixels and feature maps get a temporary file, since a catalog's may not fit in memory."""
     shape = (rows, *like.shape[1:])
     if like.ndim <= 2:
-        return np.empty(shape, like.dtype)
+        return np.empty(shape, object if like.dtype.kind == "S" else like.dtype)
     # In the home, because /tmp is often memory too. A mapped file on a full disk kills the process.
     home().mkdir(parents=True, exist_ok=True)
     if (needed := rows * like[0].nbytes) > disk_usage(home()).free:
@@ -41,12 +41,14 @@ class FeatureCache:
     def missing(self, encoder: Encoder, photos: Iterable[Photo]) -> set[str]:
         digests = {photo.digest for photo in photos}
         for segment in self._segments(encoder):
-            digests.difference_update(segment["digests"].tolist())
+            digests.difference_update(_digests(segment))
         return digests
 
     def add(self, encoder: Encoder, digests: Sequence[str], features: Array) -> None:
         with self.store.writing(f"features/{encoder.key}/{time_ns()}-{uuid4().hex}.npz") as file:
-            np.savez(file, digests=np.array(digests), features=features)
+            # Thumbnails are padded to the longest one's length.
+            save = np.savez_compressed if features.dtype.kind == "S" else np.savez
+            save(file, digests=np.array(digests, "S"), features=features)
 
     def read(self, encoder: Encoder, photos: Sequence[Photo]) -> Array:
         """One row for each photo, in their order."""
@@ -55,7 +57,7 @@ class FeatureCache:
             wanted[photo.digest].append(row)
         features = None
         for segment in self._segments(encoder):
-            digests = segment["digests"].tolist()
+            digests = _digests(segment)
             found = [(n, row) for n, digest in enumerate(digests) for row in wanted.pop(digest, ())]
             if found:
                 held = segment["features"]
@@ -84,3 +86,7 @@ class FeatureCache:
         for name in self.store.names(f"features/{encoder.key}"):
             with self.store.reading(name) as file, np.load(file) as segment:
                 yield segment
+
+
+def _digests(segment: Any) -> list[str]:
+    return segment["digests"].astype(str).tolist()

@@ -1,18 +1,20 @@
 """What turns a photo into features, by name."""
 
 from collections.abc import Iterable, Sequence
+from io import BytesIO
+from typing import Literal
 
 import numpy as np
 from PIL.Image import Image
 
 from lookalike.backbones.blueprint import Blueprint
-from lookalike.photos.decode import square
+from lookalike.photos.decode import DECODER_VERSION, square
 from lookalike.stored import Array, Stored
 
 # Arrays with one row a photo, by their encoder's key.
 Features = dict[str, Array]
-# One photo at several sizes.
-Squares = dict[int, Array]
+# One photo in each form and size that some encoder starts from.
+Views = dict[tuple[str, int], Array]
 
 
 class Encoder(Stored):
@@ -20,19 +22,35 @@ class Encoder(Stored):
 
     key: str
     size: int
-    blueprint: Blueprint | None = None  # Without one, the features are the pixels themselves.
+    view: Literal["square", "thumbnail"] = "square"
+    blueprint: Blueprint | None = None  # Without one, the features are the view itself.
 
-    def pixels(self, photos: Sequence[Squares]) -> Array:
-        return np.stack([photo[self.size] for photo in photos])
+    def inputs(self, photos: Sequence[Views]) -> Array:
+        return np.stack([photo[self.view, self.size] for photo in photos])
 
 
 class Encoders(Stored):
     by_member: dict[str, Encoder]
 
 
+# Sheets and the page show these, so that nothing after `preprocess` goes back to the source.
+THUMBNAILS = Encoder(key=f"thumbnails-{DECODER_VERSION}", size=192, view="thumbnail")
+
+
 def distinct(encoders: Iterable[Encoder]) -> list[Encoder]:
     return list({encoder.key: encoder for encoder in encoders}.values())
 
 
-def squares(image: Image, encoders: Iterable[Encoder]) -> Squares:
-    return {size: square(image, size) for size in {encoder.size for encoder in encoders}}
+def views(image: Image, encoders: Iterable[Encoder]) -> Views:
+    wanted = {(encoder.view, encoder.size) for encoder in encoders}
+    return {(view, size): VIEWS[view](image, size) for view, size in wanted}
+
+
+def _thumbnail(image: Image, size: int) -> Array:
+    small, jpeg = image.copy(), BytesIO()
+    small.thumbnail((size, size))
+    small.save(jpeg, "JPEG", quality=80)
+    return np.array(jpeg.getvalue())
+
+
+VIEWS = {"square": square, "thumbnail": _thumbnail}

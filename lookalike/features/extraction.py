@@ -8,14 +8,13 @@ import numpy as np
 
 from lookalike.backbones.graph import CompiledGraph, Forward
 from lookalike.catalog.products import Photo
-from lookalike.errors import LookalikeError, PhotoError
 from lookalike.features.cache import FeatureCache
-from lookalike.features.encoder import Encoder, Squares, distinct, squares
-from lookalike.fingerprints import content_digest
+from lookalike.features.encoder import Encoder, Views, distinct, views
 from lookalike.photos.batches import in_batches
 from lookalike.photos.decode import decode
-from lookalike.photos.files import read_photo
 from lookalike.progress import progress
+from lookalike.sources.downloads import drop_downloads
+from lookalike.sources.fetcher import Fetcher
 from lookalike.stored import Array
 
 # A segment is written at either limit: the most that a kill loses, and that memory holds.
@@ -24,7 +23,7 @@ SEGMENT_BYTES = 64 * 2**20
 
 
 def extract_features(
-    photos: Sequence[Photo], encoders: Sequence[Encoder], cache: FeatureCache
+    photos: Sequence[Photo], encoders: Sequence[Encoder], cache: FeatureCache, fetcher: Fetcher
 ) -> int:
     """Returns how many photos had to be embedded."""
     jobs = [
@@ -36,19 +35,20 @@ def extract_features(
         {p.digest: p for p in photos if any(p.digest in j.missing for j in jobs)}.values()
     )
 
-    def load(photo: Photo) -> tuple[str, Squares]:
+    def load(photo: Photo) -> tuple[str, Views]:
         wanting = [job.encoder for job in jobs if photo.digest in job.missing]
-        return photo.digest, squares(decode(_read_unchanged(photo)), wanting)
+        return photo.digest, views(decode(fetcher.same_photo(photo.source, photo.digest)), wanting)
 
     try:
         with progress("Embedding", len(needed), "photos") as bar:
-            for batch in in_batches(load, needed):
+            for batch in in_batches(load, needed, fetcher.threads_for(p.source for p in needed)):
                 for job in jobs:
                     job.embed(dict(batch))
                 bar.update(len(batch))
     finally:
         for job in jobs:
             job.flush()
+    drop_downloads(photo.digest for photo in photos)
     return len(needed)
 
 
@@ -76,9 +76,9 @@ class _Job:
         self._unwritten: dict[str, Array] = {}
         self._written_at = monotonic()
 
-    def embed(self, batch: dict[str, Squares]) -> None:
+    def embed(self, batch: dict[str, Views]) -> None:
         if digests := [digest for digest in batch if digest in self.missing]:
-            features = self._forward(self.encoder.pixels([batch[digest] for digest in digests]))
+            features = self._forward(self.encoder.inputs([batch[digest] for digest in digests]))
             self._unwritten.update(zip(digests, features, strict=True))
             full = len(self._unwritten) * features[0].nbytes >= SEGMENT_BYTES
             if full or monotonic() - self._written_at >= SEGMENT_SECONDS:
@@ -89,14 +89,3 @@ class _Job:
             features = np.stack(list(self._unwritten.values()))
             self._cache.add(self.encoder, list(self._unwritten), features)
         self._unwritten, self._written_at = {}, monotonic()
-
-
-def _read_unchanged(photo: Photo) -> bytes:
-    """Otherwise one photo's features would be kept for good under another's digest."""
-    try:
-        content = read_photo(photo.source)
-    except PhotoError as error:
-        raise LookalikeError(f"{photo.source}: {error.message}. Run again.") from None
-    if content_digest(content) != photo.digest:
-        raise LookalikeError(f"{photo.source} changed during this run. Run again.")
-    return content

@@ -2,8 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import IO, Any, Protocol
 from uuid import uuid4
+
+from lookalike.environment import home
 
 PARTIAL = ".partial"
 
@@ -51,3 +54,26 @@ class Store:
     def write(self, name: str, content: bytes) -> None:
         with self.writing(name) as file:
             file.write(content)
+
+
+class LocalFiles:
+    """For commands that don't start ZenML."""
+
+    def open(self, path: str, mode: str = "r") -> Any:
+        return Path(path).open(mode)
+
+    def exists(self, path: str) -> bool:
+        return Path(path).exists()
+
+    def listdir(self, path: str) -> list[str]:
+        return [file.name for file in Path(path).iterdir()]
+
+    def makedirs(self, path: str) -> None:
+        Path(path).mkdir(parents=True, exist_ok=True)
+
+    def rename(self, src: str, dst: str, overwrite: bool = False) -> None:
+        Path(src).replace(dst)
+
+
+def home_store() -> Store:
+    return Store(LocalFiles(), str(home()))

@@ -14,6 +14,7 @@ from lookalike.heads.task import Task
 from lookalike.heads.tuning import HEADS, tune
 from lookalike.models.earlier import starting_point
 from lookalike.models.fitted import FittedMember
+from lookalike.sources.fetcher import Fetcher
 
 
 def check_member(config: MemberConfig, catalog: Catalog) -> None:
@@ -34,7 +35,12 @@ def check_member(config: MemberConfig, catalog: Catalog) -> None:
 
 
 def fit_member(
-    config: MemberConfig, encoder: Encoder, catalog: Catalog, cache: FeatureCache, seed: int
+    config: MemberConfig,
+    encoder: Encoder,
+    catalog: Catalog,
+    cache: FeatureCache,
+    fetcher: Fetcher,
+    seed: int,
 ) -> FittedMember:
     if config.head == "none" or not catalog.classes:
         return FittedMember.without_head(config.name, encoder)
@@ -46,7 +52,7 @@ def fit_member(
 
     from lookalike.models.on_pixels import fit_on_pixels  # Imports TensorFlow.
 
-    return fit_on_pixels(config, task, catalog, cache)
+    return fit_on_pixels(config, task, catalog, cache, fetcher)
 
 
 def _fit_head(

@@ -20,11 +20,12 @@ from lookalike.models.earlier import starting_point
 from lookalike.models.fitted import FittedMember
 from lookalike.models.tutor import Trained, Tutor
 from lookalike.photos.batches import BATCH
+from lookalike.sources.fetcher import Fetcher
 from lookalike.stored import Array
 
 
 def fit_on_pixels(
-    config: MemberConfig, task: Task, catalog: Catalog, cache: FeatureCache
+    config: MemberConfig, task: Task, catalog: Catalog, cache: FeatureCache, fetcher: Fetcher
 ) -> FittedMember:
     examples = catalog.training()
     start = starting_point(config, catalog)
@@ -34,7 +35,7 @@ def fit_on_pixels(
 
     # From here on it is one more frozen encoder, for the index and the release.
     encoder = _freeze(trained.network, cache)
-    extract_features(catalog.photos(), [encoder], cache)
+    extract_features(catalog.photos(), [encoder], cache, fetcher)
 
     if config.cross_validate:
         rows, scores = np.arange(len(task)), np.empty((len(task), task.classes), np.float32)

@@ -12,9 +12,11 @@ BATCH = 128
 MAX_THREADS = 16
 
 
-def in_batches(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[list[Result]]:
+def in_batches(
+    work: Callable[[Item], Result], items: Sequence[Item], threads: int | None = None
+) -> Iterator[list[Result]]:
     """Do `work` on every item, on all cores, one batch ahead of the caller."""
-    threads = min(os.cpu_count() or 1, MAX_THREADS)
+    threads = threads or min(os.cpu_count() or 1, MAX_THREADS)
     share = -(-BATCH // threads)  # One task a thread: a task a photo costs more than a small photo.
 
     def run(start: int, stop: int) -> list[Result]:

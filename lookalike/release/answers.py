@@ -20,6 +20,7 @@ class Result(BaseModel):
     id: str
     score: float
     label: str | None
+    title: str | None
     attributes: dict[str, str]
 
 

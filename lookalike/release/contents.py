@@ -61,5 +61,9 @@ class Release(Stored):
         product = self.catalog.products[match.product]
         score = round(match.score, 4)
         return Result(
-            id=product.id, score=score, label=product.label, attributes=product.attributes
+            id=product.id,
+            score=score,
+            label=product.label,
+            title=product.title,
+            attributes=product.attributes,
         )

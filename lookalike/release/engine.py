@@ -9,12 +9,12 @@ from typing import TypeVar
 
 from lookalike.backbones.graph import CompiledGraph, Graph, Pace
 from lookalike.errors import LookalikeError, PhotoError
-from lookalike.features.encoder import Encoder, Features, Squares, squares
+from lookalike.features.encoder import Encoder, Features, Views, views
 from lookalike.photos.batches import in_batches
 from lookalike.photos.decode import decode
-from lookalike.photos.files import as_text, read_photo
 from lookalike.release.answers import DEFAULT_RESULTS, MAX_RESULTS, Failure, Lookalikes, Tag
 from lookalike.release.folder import read_graph, read_release
+from lookalike.sources.disk import as_text, read_photo
 
 Answer = TypeVar("Answer", bound=Tag)
 
@@ -56,7 +56,7 @@ class Engine:
             answers: Iterator[Answer] = iter(())
             if loaded := [item for item in batch if not isinstance(item, Failure)]:
                 names, photos = zip(*loaded, strict=True)
-                features = {e.key: self._forward(e)(e.pixels(photos)) for e in encoders}
+                features = {e.key: self._forward(e)(e.inputs(photos)) for e in encoders}
                 answers = iter(respond(names, features))
             for item in batch:
                 yield item if isinstance(item, Failure) else next(answers)
@@ -71,10 +71,10 @@ class Engine:
             return self._compiled[encoder.key]
 
 
-def _load(query: Query, encoders: Sequence[Encoder]) -> tuple[str, Squares] | Failure:
+def _load(query: Query, encoders: Sequence[Encoder]) -> tuple[str, Views] | Failure:
     name = as_text(query.name)
     try:
         content = read_photo(query.name) if query.content is None else query.content
-        return name, squares(decode(content), encoders)
+        return name, views(decode(content), encoders)
     except PhotoError as error:
         return Failure(photo=name, error=error.message)

@@ -16,7 +16,17 @@ from lookalike.release.answers import DEFAULT_RESULTS
 from lookalike.release.contents import Release
 from lookalike.release.folder import write_release
 
-QUERY_PACKAGES = ("click", "faiss-cpu", "mlflow", "numpy", "openvino", "pillow", "pydantic", "tqdm")
+QUERY_PACKAGES = (
+    "click",
+    "faiss-cpu",
+    "mlflow",
+    "numpy",
+    "openvino",
+    "pillow",
+    "pillow-heif",
+    "pydantic",
+    "tqdm",
+)
 
 
 def save_model(folder: Path, release: Release, graph_of: Callable[[Encoder], Graph]) -> None:

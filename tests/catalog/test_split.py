@@ -62,7 +62,7 @@ def test_a_given_split_is_followed_and_its_leak_reported():
     given_split = [product(1, 9, side="train"), product(2, 9, side="test"), product(3)]
     products, [leak] = split(given_split, CatalogConfig())
     assert [p.side for p in products] == ["train", "test", "train"]
-    assert leak.where == "products 1, 2"
+    assert "in test as 2 and in train as 1" in leak.problem
 
 
 def test_validation_stands_in_for_a_missing_test_side():

@@ -1,10 +1,5 @@
-import csv
-
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from lookalike.catalog.delimited import SEPARATORS, read_delimited
 from lookalike.errors import LookalikeError
 from tests.shops import read, write_folders
 
@@ -34,7 +29,7 @@ def ids(catalog):
 def test_cells_stay_the_strings_they_were(table):
     catalog = table(CLEAN)
     assert ids(catalog) == ["0108775015", "NA", "1e5", "7"]
-    assert catalog.products[0].attributes == {"title": "Café hat"}
+    assert catalog.products[0].title == "Café hat"
 
 
 @pytest.mark.parametrize(
@@ -61,8 +56,8 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(table, text, encoding):
 @pytest.mark.parametrize(
     ("row", "reason"),
     [
-        ("8,hat/2.png,Hat,White, Blue", "5 cells under 4 columns"),
-        ("8,hat/9.png,Hat,", "can't read the photo"),
+        ("8,hat/2.png,Hat, wool,Beanie", "5 cells under 4 columns"),
+        ("8,hat/9.png,Hat,", "can't be read"),
         ("8,catalog.csv,Hat,", "not a photo"),
         ("8,,Hat,", "no photo"),
         (",hat/2.png,Hat,", "no id"),
@@ -110,13 +105,15 @@ def test_labels_are_merged_and_ignored(table):
     assert "no product has the label 'cap'" in [problem.problem for problem in catalog.problems]
 
 
-cells = st.text('ab1 ,;|\t"\né=', max_size=6).map(str.strip)
+def test_an_unquoted_comma_in_the_last_cell_is_kept_whole_and_named(table):
+    catalog = table(CLEAN + "8,hat/2.png,Hat,White, Blue")
+    assert (catalog.products[-1].label, catalog.products[-1].title) == ("Hat", "White, Blue")
+    assert catalog.problems[0].where == "catalog.csv, line 6"
 
 
-@given(st.lists(st.lists(cells, min_size=3, max_size=3).filter(any)), st.sampled_from(SEPARATORS))
-def test_whatever_a_csv_writer_writes_is_read_back(tmp_path_factory, rows, separator):
-    file = tmp_path_factory.getbasetemp() / "written.csv"
-    with file.open("w", newline="", encoding="utf-8") as out:
-        csv.writer(out, delimiter=separator).writerows([["id", "image", "title"], *rows])
-    header, lines = read_delimited(file, "image")
-    assert (header, [cells for _, cells in lines]) == (["id", "image", "title"], rows)
+def test_columns_are_named_shown_and_hidden_by_the_config(table):
+    text = "sku,front,back,cost,stock,size\n1,hat/0.png,hat/1.png,4,9,M"
+    columns = {"id": "sku", "image": ["front", "back"]}
+    assert table(text, columns=columns).products[0].attributes == {"stock": "9", "size": "M"}
+    [product] = table(text, columns=columns, show="cost", hide="stock").products
+    assert (len(product.photos), product.attributes) == (2, {"cost": "4", "size": "M"})

@@ -34,7 +34,8 @@ def test_search_finds_a_product_whose_class_was_too_small(shop):
         "id": "bag-0",
         "score": pytest.approx(1, abs=0.01),
         "label": "bag",
-        "attributes": {"title": "A bag"},
+        "title": "A bag",
+        "attributes": {},
     }
 
 

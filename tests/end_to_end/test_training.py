@@ -1,4 +1,6 @@
+import csv
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -83,3 +85,15 @@ def test_a_mistake_found_in_a_step_fails_the_run_plainly(tmp_path):
 def test_a_mistake_gets_one_line(arguments, message):
     [line] = lookalike(*arguments, exit_code=1).stderr.splitlines()
     assert message in line
+
+
+def test_a_wrong_label_is_pointed_out(tmp_path):
+    table = write_table(tmp_path, {"hat": 50, "shoe": 50, "bag": 1})
+    table.write_text(table.read_text().replace("hat/0.png,hat,A hat", "hat/0.png,shoe,=A1"))
+    train(tmp_path, "mislabelled", table)
+    run_id = status("mislabelled")["run_id"]
+    with Path(connect().download_artifacts(run_id, "wrong_labels.csv", tmp_path)).open() as file:
+        [row] = csv.DictReader(file)
+    assert (row["id"], row["title"], row["suggested"]) == ("hat-0", "'=A1", "hat")
+    [answer] = json_lines("search", tmp_path / "bag", "--name", "mislabelled")
+    assert answer["results"][0]["id"] == "bag-0"

@@ -7,6 +7,7 @@ from lookalike.errors import LookalikeError
 from lookalike.features.encoder import Encoder
 from lookalike.features.extraction import extract_features
 from lookalike.features.preparation import prepare_encoder
+from lookalike.sources.fetcher import Fetcher
 from tests.commands import SMALL_MEMBER
 from tests.shops import photo, read, write_folders
 
@@ -38,6 +39,6 @@ def test_a_run_that_stops_keeps_what_it_had_and_caches_nothing_wrong(cache, tmp_
     listed = read(shop).photos()
     photo("shoe").save(listed[-1].source)
     with pytest.raises(LookalikeError, match="changed during this run"):
-        extract_features(listed, [encoder], cache)
-    assert extract_features(read(shop).photos(), [encoder], cache) == 2
+        extract_features(listed, [encoder], cache, Fetcher())
+    assert extract_features(read(shop).photos(), [encoder], cache, Fetcher()) == 2
     assert cache.missing(encoder, listed) == {listed[-1].digest}

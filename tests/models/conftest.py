@@ -6,6 +6,7 @@ from lookalike.config import MemberConfig
 from lookalike.features.extraction import extract_features
 from lookalike.features.preparation import prepare_encoder
 from lookalike.models.fitting import fit_member
+from lookalike.sources.fetcher import Fetcher
 from tests.shops import read
 
 
@@ -32,7 +33,7 @@ def fit(marked, cache):
     def fit_to_marked(seed=0, **settings):
         config = MemberConfig(**{"trials": 0} | settings)
         encoder = prepare_encoder(config, cache)
-        extract_features(marked.photos(), [encoder], cache)
-        return fit_member(config, encoder, marked, cache, seed)
+        extract_features(marked.photos(), [encoder], cache, Fetcher())
+        return fit_member(config, encoder, marked, cache, Fetcher(), seed)
 
     return fit_to_marked

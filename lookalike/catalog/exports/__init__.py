@@ -1,0 +1,1 @@
+"""Shop platforms' exports, turned from variants into products."""

@@ -1,0 +1,99 @@
+"""From rows and what was seen of their photos to products."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from lookalike.catalog.inspection import Fault, Sighting
+from lookalike.catalog.products import Photo, Problem, Product, Row
+from lookalike.photos.likeness import SKETCH_BYTES, group_copies
+from lookalike.sources.addresses import shown
+from lookalike.sources.disk import as_text
+
+
+def gather(
+    rows: Sequence[Row], seen: Mapping[str, Sighting | Fault]
+) -> tuple[list[Product], list[Problem]]:
+    """Rows that share an id are folded into one product."""
+    originals = _originals([found for found in seen.values() if isinstance(found, Sighting)])
+    products: dict[str, Product] = {}
+    problems, repeats = [], set()
+    for row in rows:
+        found, earlier = seen[row.photo], products.get(row.id)
+        if isinstance(found, Fault):
+            address = as_text(shown(row.photo))
+            reason = found.reason if address.endswith(row.where) else f"{address}: {found.reason}"
+            problems.append(
+                Problem(found.kind, reason, row.where, left_out=True, id=as_text(row.id))
+            )
+            continue
+        photo = Photo(
+            row.photo, found.digest, originals.get(found.digest), found.width, found.height
+        )
+        if earlier is None:
+            products[row.id] = Product.of(row, photo)
+        elif _differ(row.label, earlier.label) or _differ(row.side, earlier.side):
+            reason = f"id {row.id!r} came before ({earlier.where}), with another label or split"
+            problems.append(Problem("repeated id", reason, row.where, left_out=True, id=row.id))
+        else:
+            products[row.id] = _joined(earlier, row, photo)
+            if row.where != earlier.where and row.id not in repeats:
+                reason = f"id {row.id!r} came before ({earlier.where}): they make one product"
+                problems.append(Problem("repeated id", reason, row.where, id=row.id))
+                repeats.add(row.id)
+    return list(products.values()), [*problems, *_duplicates(list(products.values()))]
+
+
+def _originals(sightings: Sequence[Sighting]) -> dict[str, str]:
+    """For a photo with near copies, the least of their digests."""
+    sketches = dict(sorted((found.digest, found.sketch) for found in sightings))
+    packed = np.frombuffer(b"".join(sketches.values()), np.uint8).reshape(-1, SKETCH_BYTES)
+    firsts: dict[int, str] = {}
+    groups = zip(sketches, group_copies(packed).tolist(), strict=True)
+    return {d: first for d, group in groups if (first := firsts.setdefault(group, d)) != d}
+
+
+def _differ(one: str | None, other: str | None) -> bool:
+    return bool(one and other and one != other)
+
+
+def _joined(product: Product, row: Row, photo: Photo) -> Product:
+    """A later row adds its photo, and fills what the earlier ones left empty."""
+    is_new = all(photo.digest != known.digest for known in product.photos)
+    return replace(
+        product,
+        photos=(*product.photos, photo) if is_new else product.photos,
+        label=product.label or row.label,
+        side=product.side or row.side,
+        style=product.style or row.style,
+        title=product.title or row.title,
+        link=product.link or row.link,
+        attributes=row.attributes | product.attributes,
+    )
+
+
+def _duplicates(products: Sequence[Product]) -> Iterator[Problem]:
+    holders: dict[str, dict[str, tuple[Product, Photo]]] = defaultdict(dict)
+    for product in products:
+        for photo in product.photos:
+            holders[photo.likeness].setdefault(product.id, (product, photo))
+    for group in holders.values():
+        (first, original), *copies = group.values()
+        labelled = next((product for product, _ in group.values() if product.label), first)
+        for product, photo in copies:
+            exact = photo.digest == original.digest
+            yield Problem(
+                "duplicate photo" if exact else "near duplicate",
+                f"{'the same' if exact else 'nearly the same'} photo as {_named(first)}",
+                product.where,
+                id=product.id,
+            )
+            if _differ(product.label, labelled.label):
+                reason = f"one photo is {product.label!r} here and {labelled.label!r} in "
+                yield Problem("two labels", reason + _named(labelled), product.where, id=product.id)
+
+
+def _named(product: Product) -> str:
+    return product.id if product.id == product.where else f"{product.id} ({product.where})"

@@ -1,0 +1,90 @@
+"""What every format gives."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime, time
+from typing import NamedTuple, Self
+
+import charset_normalizer
+
+from lookalike.catalog.names import plain, tidy
+from lookalike.errors import LookalikeError
+
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+MAX_TITLE_ROWS = 20
+
+
+class TableError(LookalikeError):
+    """Its message goes on from the table's name."""
+
+
+class Line(NamedTuple):
+    """A line with a `fault` can't be used. One with a `doubt` is used, and named."""
+
+    number: int
+    cells: list[str]
+    fault: str = ""
+    doubt: str = ""
+
+
+@dataclass(frozen=True)
+class Table:
+    header: list[str]
+    lines: list[Line]
+    unit: str = "line"  # What a line's number counts.
+    unread: list[str] = field(default_factory=list)  # Other sheets that look like catalogs.
+
+    @classmethod
+    def of_records(cls, records: Iterable[tuple[int, Mapping[str, object]]], unit: str) -> Self:
+        """For formats where each record names its own cells."""
+        places: dict[str, int] = {}
+        header: list[str] = []
+        lines = []
+        for number, record in records:
+            cells = [""] * len(header)
+            for name, value in record.items():
+                if (place := places.get(name)) is None:
+                    place = places[name] = places.setdefault(plain(name), len(header))
+                if place == len(header):
+                    header.append(tidy(name))
+                    cells.append("")
+                cells[place] = as_cell(value)
+            if any(cells):
+                lines.append(Line(number, cells))
+        return cls(header, lines, unit)
+
+
+def as_cell(value: object) -> str:
+    """A typed value as a CSV export would have it. A list has a line for each item."""
+    match value:
+        case str():
+            return value.strip()
+        case None | bytes() | dict():
+            return ""
+        case bool():
+            return str(value).lower()
+        case float() if value != value:
+            return ""
+        case float() if value.is_integer():  # One empty cell makes a column of ids floats.
+            return str(int(value))
+        case datetime() if value.time() == time():
+            return str(value.date())
+        case list():
+            return "\n".join(filter(None, map(as_cell, value)))
+    return str(value)
+
+
+def as_text(content: bytes) -> str:
+    decoded = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=1).best()
+    if decoded is None:
+        raise TableError("isn't a table that we can read. Save it as CSV in UTF-8, or as xlsx.")
+    return str(decoded)
+
+
+def header_rank(line: Line, known: Collection[str]) -> tuple[int, int, int]:
+    """Under a title, the header is the line that names most of the columns that we look for."""
+    return (
+        sum(plain(cell) in known for cell in line.cells),
+        sum(map(bool, line.cells)),
+        -line.number,
+    )
