@@ -2,12 +2,19 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from time import perf_counter
 from typing import Any
+
+import psutil
+
+PROGRAM = str(Path(sys.executable).with_name("lookalike"))
 
 
 @dataclass(frozen=True)
@@ -22,7 +29,7 @@ class Measured:
 
 def lookalike(home: Path, *arguments: object) -> Measured:
     """Wall time and peak resident memory of one command, from a cold start."""
-    command = [str(Path(sys.executable).with_name("lookalike")), *map(str, arguments)]
+    command = [PROGRAM, *map(str, arguments)]
     environment = os.environ | {"LOOKALIKE_HOME": str(home)}
     started = perf_counter()
     with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
@@ -32,6 +39,21 @@ def lookalike(home: Path, *arguments: object) -> Measured:
     if status:
         sys.exit(f"Failed: {' '.join(command)}")
     return Measured(output, perf_counter() - started, usage.ru_maxrss * 1024 / 1e9)
+
+
+@contextmanager
+def serving(home: Path, *arguments: object) -> Iterator[tuple[str, psutil.Process]]:
+    """The service's address and process, once it is ready."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        port = listener.getsockname()[1]
+    command = [PROGRAM, "serve", "--port", *map(str, (port, *arguments))]
+    environment = os.environ | {"LOOKALIKE_HOME": str(home)}
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE) as server:
+        try:
+            assert server.stdout and server.stdout.readline()
+            yield f"http://127.0.0.1:{port}", psutil.Process(server.pid)
+        finally:
+            server.terminate()
 
 
 def champion_metrics(home: Path, name: str = "lookalike") -> dict[str, float]:

@@ -9,6 +9,7 @@ import click
 
 USAGE_REPORTING_OFF = {
     "DO_NOT_TRACK": "true",
+    "GRADIO_ANALYTICS_ENABLED": "False",
     "HF_HUB_DISABLE_TELEMETRY": "1",
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "OPENVINO_TELEMETRY_OPTOUT": "1",

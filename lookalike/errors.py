@@ -18,9 +18,14 @@ class OversizedError(PhotoError):
     """A photo past a stated limit."""
 
 
+class UnknownProductError(LookalikeError):
+    """An id that the release doesn't have."""
+
+
 def suggest(wanted: str, known: Iterable[str]) -> str:
     """The end of a message about a name that isn't known."""
     names = list(known)
-    if close := get_close_matches(wanted, names, n=1, cutoff=0.75):
-        return f"Did you mean {close[0]!r}?"
+    lowered = {name.lower(): name for name in names}
+    if close := get_close_matches(wanted.lower(), lowered, n=1, cutoff=0.75):
+        return f"Did you mean {lowered[close[0]]!r}?"
     return f"Choose from: {', '.join(names[:30])}{', ...' if len(names) > 30 else '.'}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from math import isqrt
+from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
@@ -11,9 +12,11 @@ from PIL import Image, ImageOps
 
 from lookalike.backbones.blocks import Blocks
 from lookalike.backbones.network import Network
-from lookalike.errors import LookalikeError
-from lookalike.models.member import Member
+from lookalike.errors import LookalikeError, PhotoError
+from lookalike.models.member import Member, best
 from lookalike.photos.decode import square
+from lookalike.release.answers import Failure
+from lookalike.release.engine import Engine, Query
 from lookalike.stored import Array
 
 PICTURE_SIDE = 448
@@ -55,6 +58,32 @@ class GradCam:
         # Heads centre their input, so the map's zero is arbitrary: its own mean stands in.
         evidence = np.maximum(evidence - evidence.mean((1, 2), keepdims=True), 0)
         return evidence / (evidence.max((1, 2), keepdims=True) + 1e-30)
+
+
+class Explained(NamedTuple):
+    picture: Image.Image
+    member: str
+    label: str
+
+
+class Explainer:
+    """Grad-CAM for the label that a release gives a photo, by default from its best voter."""
+
+    def __init__(self, engine: Engine, member: str | None = None) -> None:
+        ensemble = engine.release.models.ensemble
+        if not ensemble.classes:
+            raise LookalikeError("This release has no classes, so there is no label to explain.")
+        self._engine, self._classes = engine, ensemble.classes
+        self._member = ensemble.member(member) if member else best(ensemble.voters)
+        self._grad_cam = GradCam(self._member, engine.graph(self._member.encoder).trained)
+
+    def explain(self, query: Query) -> Explained:
+        [answer] = self._engine.tag([query])
+        if isinstance(answer, Failure):
+            raise PhotoError(f"{answer.photo}: {answer.error}")
+        image, label = query.image(), str(answer.label)
+        [heat] = self._grad_cam.heat([image], [self._classes.index(label)])
+        return Explained(overlay(image, heat), self._member.name, label)
 
 
 def overlay(image: Image.Image, heat: Array) -> Image.Image:

@@ -15,11 +15,15 @@ from pydantic import (
 )
 
 CONTENTS = "contents.json"
+# A mapped array takes memory only where it is read, and processes share it.
+LEAST_MAPPED_BYTES = 2**20
 
 
 def _load_array(value: Any, info: ValidationInfo) -> Any:
     if info.mode == "json" and info.context:
-        return np.load(info.context / Path(value).name, allow_pickle=False)
+        file = info.context / Path(value).name
+        is_large = file.stat().st_size > LEAST_MAPPED_BYTES
+        return np.asarray(np.load(file, "r" if is_large else None, allow_pickle=False))
     return np.asarray(value)
 
 

@@ -10,7 +10,9 @@ from steps.build_index import build_index
 from steps.deploy import deploy
 from steps.evaluate import evaluate
 from steps.fine_tune import fine_tune
+from steps.fit_attributes import fit_attributes
 from steps.fit_ensemble import fit_ensemble
+from steps.fit_search import fit_search
 from steps.ingest import ingest
 from steps.preprocess import preprocess
 from steps.register import register
@@ -28,7 +30,9 @@ def training(config: dict[str, Any]) -> None:
     ]
     members, held_out = map(list, zip(*trained, strict=True))
     ensemble = fit_ensemble(members, held_out, catalog, settings)
-    index = build_index(catalog, ensemble, settings)
-    evaluate(catalog, ensemble, index, settings)
-    version = register(catalog, ensemble, index, settings, after="evaluate")
+    tagger = fit_attributes(catalog, ensemble, settings)
+    models = fit_search(catalog, ensemble, tagger, settings)
+    release = build_index(catalog, models, settings)
+    evaluate(catalog, release, settings)
+    version = register(catalog, release, settings, after="evaluate")
     deploy(version, settings)

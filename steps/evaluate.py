@@ -4,22 +4,22 @@ from zenml import step
 
 from lookalike.catalog.products import Catalog
 from lookalike.config import Config
-from lookalike.evaluation.report import evaluate_release
-from lookalike.models.ensemble import Ensemble
+from lookalike.evaluation.searching import score_search
+from lookalike.evaluation.tagging import score_tagging
 from lookalike.progress import say
 from lookalike.release.contents import Release
-from lookalike.search.index import SearchIndex
 from steps.context import feature_cache, tracked
 
 
 @step
 def evaluate(
-    catalog: Catalog, ensemble: Ensemble, index: SearchIndex, config: Config
+    catalog: Catalog, release: Release, config: Config
 ) -> Annotated[dict[str, float], "figures"]:
     """Score tagging and search on the test side."""
     say("Evaluating")
     with tracked(config) as run, run.artifacts("evaluation") as folder:
-        release = Release(catalog=catalog, ensemble=ensemble, index=index)
-        figures = evaluate_release(release, feature_cache(), folder)
+        cache = feature_cache()
+        figures = score_tagging(release, catalog, cache, folder)
+        figures |= score_search(release, catalog, cache, folder)
         run.log_metrics(figures)
     return figures

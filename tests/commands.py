@@ -5,8 +5,10 @@ import os
 import socket
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
+import httpx
 import yaml
 from click.testing import CliRunner
 
@@ -55,3 +57,19 @@ def run(program, *arguments, exit_code=0, env=None, **options):
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
+
+
+@contextmanager
+def serving(*arguments, program=BIN / "lookalike", cwd=None, **env):
+    """A client of `lookalike serve`, once that says it is ready."""
+    port = free_port()
+    command = [program, "serve", "--port", *map(str, (port, *arguments))]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, text=True, cwd=cwd, env=os.environ | env
+    ) as server:
+        try:
+            assert "Serving version" in server.stdout.readline()
+            with httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=120) as client:
+                yield client
+        finally:
+            server.terminate()

@@ -44,9 +44,14 @@ def precision() -> str:
 class CompiledGraph:
     """LATENCY puts every core on one photo; THROUGHPUT gives each core a photo of its own."""
 
-    def __init__(self, graph: Graph, pace: Pace) -> None:
+    def __init__(self, graph: Graph, pace: Pace, threads: int = 0) -> None:
         core = openvino.Core()
-        hints = {"PERFORMANCE_HINT": pace, "INFERENCE_PRECISION_HINT": precision()}
+        hints: dict[str, object] = {
+            "PERFORMANCE_HINT": pace,
+            "INFERENCE_PRECISION_HINT": precision(),
+        }
+        if threads:  # One process of several, which would all pin themselves to the first cores.
+            hints |= {"INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
         compiled = core.compile_model(core.read_model(graph.topology, graph.weights), "CPU", hints)
         self._shape = tuple(compiled.output(0).shape)[1:]
         self._queue = openvino.AsyncInferQueue(compiled)

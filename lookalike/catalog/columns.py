@@ -30,6 +30,7 @@ class Roles:
     """Columns go by their plain names. `attributes` gives each the name that it is shown under."""
 
     single: dict[str, str]
+    label_column: str
     images: list[str]
     attributes: dict[str, str]
     private: list[str]
@@ -64,7 +65,15 @@ class Roles:
             for rule in (config.keep, config.drop)
         )
         attributes = {name: names[name] for name in free if names[name] not in private}
-        return cls(single, images, attributes, private, keep, drop)
+        return cls(
+            single,
+            names.get(single.get("label", ""), "label"),
+            images,
+            attributes,
+            private,
+            keep,
+            drop,
+        )
 
     def lets_by(self, cells: dict[str, str]) -> bool:
         return all(

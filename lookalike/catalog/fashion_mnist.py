@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from lookalike.catalog.products import Row, Side
+from lookalike.catalog.names import Side
+from lookalike.catalog.products import Row
 from lookalike.errors import LookalikeError
 from lookalike.photos.idx import read_array
 

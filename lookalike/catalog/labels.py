@@ -4,17 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from lookalike.catalog.names import plain, tidy
+from lookalike.catalog.names import commonest_spellings, plain
 from lookalike.catalog.products import Problem, Product, Row
 from lookalike.config import CatalogConfig
 
 
 def settle_labels(rows: Sequence[Row], config: CatalogConfig) -> tuple[list[Row], list[Problem]]:
     """Give each label its commonest spelling, then merge and ignore labels as the config says."""
-    spellings = Counter(tidy(row.label) for row in rows if row.label)
-    names: dict[str, str | None] = {}
-    for spelling in sorted(spellings, key=lambda spelling: (-spellings[spelling], spelling)):
-        names.setdefault(plain(spelling), spelling)
+    names: dict[str, str | None] = {**commonest_spellings(row.label for row in rows if row.label)}
 
     changes: dict[str, str | None] = {
         old: new for new, merged in config.merge_labels.items() for old in merged

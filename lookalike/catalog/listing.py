@@ -1,8 +1,9 @@
 """From a product table to a row for each photo."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from lookalike.catalog.columns import USUAL_NAMES, Roles
 from lookalike.catalog.exports import merchant, shopify, styles, woocommerce
@@ -20,24 +21,30 @@ EXPORTS = (shopify, woocommerce, merchant)
 KAGGLE_TABLE = "styles.csv"
 
 
-def list_table(source: str, config: CatalogConfig, fetcher: Fetcher) -> list[Row | Problem]:
+class Listing(NamedTuple):
+    rows: Sequence[Row | Problem]
+    label_column: str = "label"
+
+
+def list_table(source: str, config: CatalogConfig, fetcher: Fetcher) -> Listing:
     named = [*config.columns.image, *(name for _, name in config.columns if isinstance(name, str))]
     marks = [name for export in EXPORTS for name in export.MARKS]
     known = {"image", *USUAL_NAMES, *marks, *map(plain, named)}
     try:
         content = fetcher.fetch(source, megabytes=MAX_TABLE_MEGABYTES).content or b""
-        return list(_list(source, read_table(content, known), config))
+        return _list(source, read_table(content, known), config)
     except PhotoError as error:
         raise LookalikeError(f"{shown(source)}: {error.message}.") from None
     except TableError as error:
         raise LookalikeError(f"{shown(source)} {error.message}") from None
 
 
-def _list(source: str, table: Table, config: CatalogConfig) -> Iterator[Row | Problem]:
+def _list(source: str, table: Table, config: CatalogConfig) -> Listing:
     name = shown(source).rpartition("/")[2]
     header = [column for column in table.header if column]
     counts = Counter(map(plain, header))
     records, public = _records(table, name), None
+    rows: list[Row | Problem] = []
     # Google's feeds repeat the column for further photos.
     repeated = (c for c in header if counts[plain(c)] > 1 and "additional" not in plain(c))
     if twice := next(repeated, None):
@@ -47,7 +54,7 @@ def _list(source: str, table: Table, config: CatalogConfig) -> Iterator[Row | Pr
         pass
     elif export := next((export for export in EXPORTS if export.recognises(counts)), None):
         lines = list(records)
-        yield from (line for line in lines if isinstance(line, Problem))
+        rows += [line for line in lines if isinstance(line, Problem)]
         found = export.styles(line for line in lines if not isinstance(line, Problem))
         records = (product for style in found for product in styles.products_of(style))
         header, public = [*header, *styles.COLUMNS], styles.PUBLIC_COLUMNS
@@ -67,14 +74,17 @@ def _list(source: str, table: Table, config: CatalogConfig) -> Iterator[Row | Pr
     roles = Roles.of(header, config, public)
     for column in roles.private:
         reason = "sounds private, so no answer shows it; name it under `catalog.show` if it isn't"
-        yield Problem("private column", reason, f"column {column}")
+        rows.append(Problem("private column", reason, f"column {column}"))
     for sheet in table.unread:
-        yield Problem("other sheet", "only the first sheet of products is read", f"sheet {sheet}")
+        rows.append(
+            Problem("other sheet", "only the first sheet of products is read", f"sheet {sheet}")
+        )
     for record in records:
         if isinstance(record, Problem):
-            yield record
+            rows.append(record)
         elif roles.lets_by(record[1]):
-            yield from _rows(source, *record, roles)
+            rows += _rows(source, *record, roles)
+    return Listing(rows, roles.label_column)
 
 
 def _records(table: Table, name: str) -> Iterator[Record | Problem]:

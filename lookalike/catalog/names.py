@@ -2,8 +2,12 @@
 
 import re
 import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Literal
 
-from lookalike.catalog.products import Side
+Side = Literal["train", "validation", "test"]
 
 SIDES: dict[str, Side] = {
     "train": "train",
@@ -26,9 +30,19 @@ def tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
+@lru_cache(maxsize=4096)
 def plain(text: str) -> str:
     """What is left of a name without its letter case and spacing."""
     return tidy(text).casefold()
+
+
+def commonest_spellings(names: Iterable[str]) -> dict[str, str]:
+    """For each plain name, how it is most often typed."""
+    counts = Counter(map(tidy, names))
+    spellings: dict[str, str] = {}
+    for spelling in sorted(counts, key=lambda spelling: (-counts[spelling], spelling)):
+        spellings.setdefault(plain(spelling), spelling)
+    return spellings
 
 
 def photos_in(cell: str) -> list[str]:

@@ -1,17 +1,19 @@
 """What a catalog is, once read."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Literal, Self
+from dataclasses import dataclass, field, fields
+from typing import Self
 
 import numpy as np
 
-from lookalike.config import SAMPLE
+from lookalike.catalog.names import Side, plain
+from lookalike.config.catalog import SAMPLES
 from lookalike.fingerprints import fingerprint
 from lookalike.stored import Array, Stored
 
-Side = Literal["train", "validation", "test"]
 UNLEARNED = -1
+# Where the label is one column among the attributes, it goes by a name that none of them has.
+LABEL = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +75,9 @@ class Product:
         described = (row.label, row.side, row.style, row.title, row.link, row.attributes)
         return cls(row.id, (photo,), *described, row.where)
 
+    def value_of(self, column: str) -> str | None:
+        return self.label if column == LABEL else self.attributes.get(column)
+
 
 @dataclass(frozen=True)
 class Examples:
@@ -87,17 +92,21 @@ class Examples:
     def __len__(self) -> int:
         return len(self.photos)
 
+    def first(self, count: int) -> Self:
+        return type(self)(*(getattr(self, part.name)[:count] for part in fields(self)))
+
 
 class Catalog(Stored):
     source: str
     listed: int = 0  # Rows, one for each photo, with those that were left out.
+    label_column: str = "label"
     products: list[Product]
     classes: list[str]
     problems: list[Problem]
 
     @property
     def is_sample(self) -> bool:
-        return self.source == SAMPLE
+        return self.source in SAMPLES
 
     def photos(self) -> list[Photo]:
         return [photo for product in self.products for photo in product.photos]
@@ -115,15 +124,21 @@ class Catalog(Stored):
         return [product for product in self.products if product.side in sides]
 
     def examples(self, products: Sequence[Product]) -> Examples:
-        numbers: dict[str | None, int] = {name: n for n, name in enumerate(self.classes)}
         owners = [product for product in products for _ in product.photos]
         return Examples(
             photos=[photo for product in products for photo in product.photos],
             products=owners,
-            labels=np.array([numbers.get(owner.label, UNLEARNED) for owner in owners], int),
+            labels=self.numbered(owners, LABEL, self.classes),
             folds=np.array([owner.fold for owner in owners], int),
             validation=np.array([owner.side == "validation" for owner in owners], bool),
         )
+
+    @staticmethod
+    def numbered(products: Sequence[Product], column: str, values: Sequence[str]) -> Array:
+        """Each product's cell as its place among `values`, or UNLEARNED."""
+        numbers = {plain(value): number for number, value in enumerate(values)}
+        cells = (plain(product.value_of(column) or "") for product in products)
+        return np.array([numbers.get(cell, UNLEARNED) for cell in cells], int)
 
     def fingerprint(self) -> str:
         """Changes with any id, photo, label, side or attribute, and not with where files lie."""

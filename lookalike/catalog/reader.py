@@ -3,16 +3,18 @@
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
-from lookalike.catalog.fashion_mnist import SAMPLE_FOLDER, holds_idx_files, read_fashion_mnist
+from lookalike.catalog.fashion_mnist import holds_idx_files, read_fashion_mnist
 from lookalike.catalog.folders import list_folders
 from lookalike.catalog.gathering import gather
 from lookalike.catalog.inspection import inspect_photos
 from lookalike.catalog.labels import learnable_classes, settle_labels
-from lookalike.catalog.listing import KAGGLE_TABLE, list_table
+from lookalike.catalog.listing import KAGGLE_TABLE, Listing, list_table
 from lookalike.catalog.names import plain
 from lookalike.catalog.products import Catalog, Problem, Row
+from lookalike.catalog.samples import sample_folder
 from lookalike.catalog.split import split
-from lookalike.config import SAMPLE, CatalogConfig, Columns
+from lookalike.config import CatalogConfig, Columns
+from lookalike.config.catalog import SAMPLES
 from lookalike.errors import LookalikeError
 from lookalike.features.store import Store
 from lookalike.sources.addresses import locate, shown
@@ -21,9 +23,11 @@ from lookalike.sources.fetcher import Fetcher
 
 def read_catalog(config: CatalogConfig, stores: Sequence[Store] = ()) -> Catalog:
     """`stores` remember the photos, so that an unchanged one isn't fetched or decoded again."""
-    source = str(SAMPLE_FOLDER) if config.source == SAMPLE else locate(config.source)
+    source = (
+        str(sample_folder(config.source)) if config.source in SAMPLES else locate(config.source)
+    )
     fetcher = Fetcher(config.fetch)
-    listed = _list(source, config, fetcher)
+    listed, label_column = _list(source, config, fetcher)
     rows = [row for row in listed if isinstance(row, Row)]
     of_rows = [problem for problem in listed if isinstance(problem, Problem)]
     if not (count := len(rows) + sum(problem.left_out for problem in of_rows)):
@@ -37,8 +41,9 @@ def read_catalog(config: CatalogConfig, stores: Sequence[Store] = ()) -> Catalog
     products, of_split = split(products, config)
     classes, of_classes = learnable_classes(products, config.min_class_size)
     return Catalog(
-        source=SAMPLE if config.source == SAMPLE else shown(source),
+        source=config.source if config.source in SAMPLES else shown(source),
         listed=count,
+        label_column=label_column,
         products=products,
         classes=classes,
         problems=of_rows + of_photos + of_labels + of_classes + of_split,
@@ -55,7 +60,7 @@ def require_usable(catalog: Catalog, config: CatalogConfig) -> None:
         )
 
 
-def _list(source: str, config: CatalogConfig, fetcher: Fetcher) -> Sequence[Row | Problem]:
+def _list(source: str, config: CatalogConfig, fetcher: Fetcher) -> Listing:
     files = fetcher.files(source)
     if files is None:
         return list_table(source, config, fetcher)
@@ -73,4 +78,4 @@ def _list(source: str, config: CatalogConfig, fetcher: Fetcher) -> Sequence[Row 
     def is_wanted(label: str) -> bool:
         return (not keep or label in keep) and label not in drop
 
-    return [row for row in listed if isinstance(row, Problem) or is_wanted(plain(row.label or ""))]
+    return Listing([r for r in listed if isinstance(r, Problem) or is_wanted(plain(r.label or ""))])

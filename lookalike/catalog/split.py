@@ -8,7 +8,8 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from lookalike.catalog.products import Problem, Product, Side
+from lookalike.catalog.names import Side
+from lookalike.catalog.products import Problem, Product
 from lookalike.config import CatalogConfig
 from lookalike.fingerprints import fingerprint
 

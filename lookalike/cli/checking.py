@@ -33,7 +33,7 @@ def check(
 
     settings = read_run_config(config, catalog, label).config.catalog
     if out:
-        require_writable(out, ".csv", settings.source)
+        require_writable(out, [".csv"], settings.source)
     found = read_catalog(settings, [home_store()])
     if as_json:
         for product in found.products:
@@ -55,6 +55,6 @@ def check(
         lines = describe_catalog(found, EXAMPLES, "--out FILE.csv and --json list them all.")
         click.echo("\n".join(map(printable, lines)) + ("" if found.problems else "\nNo problems."))
     if out:
-        with writing(out):
-            write_problems(found, out)
+        with writing(out) as file:
+            write_problems(found, file)
     require_usable(found, settings)

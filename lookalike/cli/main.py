@@ -6,7 +6,8 @@ import gc
 import click
 
 from lookalike.cli.checking import check
-from lookalike.cli.queries import explain, search, status, tag
+from lookalike.cli.queries import explain, search, tag
+from lookalike.cli.releases import status
 from lookalike.cli.servers import serve, ui
 from lookalike.cli.training import demo, train
 from lookalike.environment import configure_frameworks

@@ -8,7 +8,7 @@ import click
 
 name = click.option("--name", default="lookalike", help="The model: its config's `name`.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON Lines.")
-photos = click.argument("photos", nargs=-1, required=True, metavar="PHOTO|FOLDER...")
+photos = click.argument("photos", nargs=-1, metavar="[PHOTO|FOLDER]...")
 config = click.option(
     "--config", default="default", metavar="NAME|FILE", help="A shipped config, or a YAML file."
 )

@@ -1,45 +1,60 @@
 """Answers and figures, for a person to read."""
 
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
 
 import click
 
+from lookalike.cli.files import writing
 from lookalike.errors import LookalikeError
 from lookalike.progress import printable, progress
 from lookalike.release.answers import Failure, Lookalikes, Tag
 from lookalike.tracking.registry import Version
 
 
-def print_answers(
-    answers: Iterable[Tag | Failure], count: int, as_json: bool, quiet: bool = False
-) -> list[Tag | Failure]:
-    printed = []
-    # Answers that scroll by on the terminal are their own progress.
-    scrolls = (as_json or not quiet) and sys.stdout.isatty()
-    with progress("Answering", count, "photos") as bar:
-        for answer in answers:
-            if as_json:
-                click.echo(answer.model_dump_json())
-            elif isinstance(answer, Failure):
-                click.echo(printable(f"{answer.photo}: {answer.error}"), err=True)
-            elif not quiet:
-                click.echo("\n".join(map(printable, _describe_answer(answer))))
-            printed.append(answer)
-            if not scrolls:
-                bar.update()
-    return printed
+def deliver(
+    answers: Iterable[Tag | Failure],
+    count: int,
+    as_json: bool,
+    out: Path | None,
+    write: Callable[[Path, Any], None],
+) -> None:
+    """Prints answers as they come, writes them to any file, and fails at the end if any failed."""
+    failed = 0
 
+    def printed() -> Iterator[Tag | Failure]:
+        nonlocal failed
+        # Answers that scroll by on the terminal are their own progress.
+        scrolls = (as_json or not out) and sys.stdout.isatty()
+        with progress("Answering", count, "queries") as bar:
+            for answer in answers:
+                if as_json:
+                    click.echo(answer.model_dump_json())
+                elif isinstance(answer, Failure):
+                    click.echo(printable(f"{answer.photo}: {answer.error}"), err=True)
+                elif not out:
+                    click.echo("\n".join(map(printable, _describe_answer(answer))))
+                failed += isinstance(answer, Failure)
+                yield answer
+                if not scrolls:
+                    bar.update()
 
-def require_all_answered(answers: Sequence[Tag | Failure]) -> None:
-    if failed := sum(isinstance(answer, Failure) for answer in answers):
-        if len(answers) == 1:
+    if out:
+        with writing(out) as file:
+            write(file, printed())
+    else:
+        deque(printed(), maxlen=0)
+    if failed:
+        if count == 1:
             raise SystemExit(1)
-        raise LookalikeError(f"{failed} of {len(answers)} photos couldn't be read.")
+        raise LookalikeError(f"{failed} of {count} photos couldn't be read.")
 
 
 def describe_release(version: Version, metrics: Mapping[str, float]) -> str:
-    source = " of the bundled sample" if version.from_sample else ""
+    source = " of a sample" if version.from_sample else ""
     lines = [f"{version.name} version {version.version}: {version.products:,} products{source}"]
     if "accuracy" in metrics:
         lines += [
@@ -51,16 +66,22 @@ def describe_release(version: Version, metrics: Mapping[str, float]) -> str:
             lines += [f"  K-fold    {mean:.1%} ± {metrics['kfold_accuracy_std']:.1%} on the rest"]
     else:
         lines += ["  No accuracy: that takes two classes to learn, and labelled test photos"]
-    if (precision := metrics.get("search_precision_at_10")) is not None:
-        lines += [f"  Search    {precision:.1%} of the top ten have the query's label"]
+    for key, shared in (("precision", "label"), ("all_match", "label and attributes")):
+        if (share := metrics.get(f"search_{key}_at_10")) is not None:
+            published = metrics[f"published_search_{key}_at_10"]
+            lines += [
+                f"  Search    {share:.1%} of the top ten have the query's {shared} "
+                f"(the published method: {published:.1%})"
+            ]
     return "\n".join(lines)
 
 
 def _describe_answer(answer: Tag) -> list[str]:
-    lines = [answer.photo]
-    if answer.label is not None:
-        doubt = ", unsure" if answer.unsure else ""
-        lines[0] += f": {answer.label} ({answer.confidence:.0%}{doubt})"
-    if isinstance(answer, Lookalikes):
-        lines += [f"  {r.score:6.3f}  {r.id}  {r.label or ''}".rstrip() for r in answer.results]
+    said = [f"{answer.label} ({answer.confidence:.0%})"] if answer.label is not None else []
+    said += [f"{column} {value}" for column, value in answer.attributes.items()]
+    said += ["unsure"] if answer.unsure else []
+    lines = [f"{getattr(answer, 'id', answer.photo)}: {', '.join(said)}".removesuffix(": ")]
+    for result in answer.results if isinstance(answer, Lookalikes) else ():
+        named = filter(None, (result.id, result.label, result.title))
+        lines.append(f"  {result.score:6.3f}  {'  '.join(named)}")
     return lines

@@ -1,7 +1,7 @@
 """Commands that ask the champion."""
 
-import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,44 +12,87 @@ from lookalike.cli.files import require_writable, writing
 from lookalike.errors import LookalikeError
 
 if TYPE_CHECKING:
+    from lookalike.release.answers import Options, Similar
+    from lookalike.release.contents import Release
     from lookalike.release.engine import Engine, Query
 
-TAG_COLUMNS = ["photo", "label", "confidence", "unsure", "error"]
+SEARCHED_AT_ONCE = 1000
+
+box = click.option("--box", metavar="LEFT,TOP,RIGHT,BOTTOM", help="Look at this part alone.")
 
 
 @click.command()
 @options.photos
+@click.option("--all", "everything", is_flag=True, help="Tag each product, from all its photos.")
+@box
 @options.as_json
 @options.out("Write a CSV file.")
 @options.name
-def tag(photos: Sequence[str], as_json: bool, out: Path | None, name: str) -> None:
+def tag(
+    photos: Sequence[str],
+    everything: bool,
+    box: str | None,
+    as_json: bool,
+    out: Path | None,
+    name: str,
+) -> None:
     """Say what each photo shows."""
-    from lookalike.cli.printing import print_answers, require_all_answered
-    from lookalike.spreadsheet import write_csv
+    from lookalike.cli.printing import deliver
+    from lookalike.cli.tables import write_tags
 
-    if out:
-        require_writable(out, ".csv")
-    queries = _queries(photos)
-    answers = _champion(name, queries).tag(queries)
-    printed = print_answers(answers, len(queries), as_json, quiet=bool(out))
-    if out:
-        with writing(out):
-            write_csv(out, TAG_COLUMNS, [answer.model_dump() for answer in printed])
-    require_all_answered(printed)
+    if bool(photos) == everything:
+        raise click.UsageError("Give photos or folders, or --all.")
+    queries = _queries(photos, box)
+    engine = _champion(name, queries, out)
+    release = engine.release
+    answers = release.tag_products() if everything else engine.tag(queries)
+    key = "id" if everything else "photo"
+    write = partial(write_tags, learned=release.models.values, key=key)
+    deliver(answers, len(queries) or len(release.shelf), as_json, out, write)
 
 
 @click.command()
 @options.photos
+@click.option("--id", "ids", multiple=True, help="Find what is like this product.")
+@click.option("--all", "everything", is_flag=True, help="Find every product's lookalikes.")
 @click.option("-k", default=10, help="How many products to find.")
+@click.option(
+    "--filter", "filters", multiple=True, metavar="COLUMN=VALUE", help="Or A,B, or 10..50."
+)
+@click.option("--one-per-style", is_flag=True, help="Show each style in one colour only.")
+@click.option("--diversity", default=0.0, help="From 0 to 1: how unlike each other results are.")
+@box
 @options.as_json
+@options.out("Write a .csv or .jsonl file.")
 @options.name
-def search(photos: Sequence[str], k: int, as_json: bool, name: str) -> None:
-    """Find the products that look most like each photo."""
-    from lookalike.cli.printing import print_answers, require_all_answered
+def search(
+    photos: Sequence[str],
+    ids: Sequence[str],
+    everything: bool,
+    k: int,
+    filters: Sequence[str],
+    one_per_style: bool,
+    diversity: float,
+    box: str | None,
+    as_json: bool,
+    out: Path | None,
+    name: str,
+) -> None:
+    """Find the products that look most like each photo, or like a product."""
+    from lookalike.cli.printing import deliver
+    from lookalike.cli.tables import write_lookalikes
+    from lookalike.release.answers import Options
 
-    queries = _queries(photos)
-    answers = _champion(name, queries).search(queries, k)
-    require_all_answered(print_answers(answers, len(queries), as_json))
+    if bool(photos) + bool(ids) + everything != 1:
+        raise click.UsageError("Give one of: photos or folders, --id, or --all.")
+    asked, queries = Options(k, filters, one_per_style, diversity), _queries(photos, box)
+    engine = _champion(name, queries, out, ".jsonl")
+    if everything:
+        shelf = engine.release.shelf
+        ids = list(map(shelf.ids.text, range(len(shelf))))
+    answers = engine.search(queries, asked) if photos else _similar(engine.release, ids, asked)
+    write = partial(write_lookalikes, key="photo" if photos else "id")
+    deliver(answers, len(queries or ids), as_json, out, write)
 
 
 @click.command()
@@ -60,50 +103,27 @@ def search(photos: Sequence[str], k: int, as_json: bool, name: str) -> None:
 def explain(photo: str, out: Path, member: str | None, name: str) -> None:
     """Draw where the model sees the photo's label (Grad-CAM), into a PNG file."""
     from lookalike.cli.diversion import output_to
-    from lookalike.models.member import best
-    from lookalike.photos.decode import decode
     from lookalike.progress import printable
-    from lookalike.release.answers import Failure
     from lookalike.release.engine import Query
-    from lookalike.sources.disk import read_photo
 
-    require_writable(out, ".png", photo)
+    require_writable(out, [".png"], photo)
     engine = _champion(name, [Query(photo)])
-    [answer], ensemble = engine.tag([Query(photo)]), engine.release.ensemble
-    if isinstance(answer, Failure):
-        raise LookalikeError(f"{photo}: {answer.error}")
-    if answer.label is None:
-        raise LookalikeError("This release has no classes, so there is no label to explain.")
-    chosen = ensemble.member(member) if member else best(ensemble.voters)
-    image = decode(read_photo(photo))
     with output_to("explain"):
-        from lookalike.explanation import GradCam, overlay
+        from lookalike.explanation import Explainer
 
-        grad_cam = GradCam(chosen, engine.graph(chosen.encoder).trained)
-        [heat] = grad_cam.heat([image], [ensemble.classes.index(answer.label)])
-    with writing(out):
-        overlay(image, heat).save(out)
-    click.echo(printable(f"{out} shows where {chosen.name} sees {answer.label}."))
-
-
-@click.command()
-@options.as_json
-@options.name
-def status(as_json: bool, name: str) -> None:
-    """Show the champion release and its figures."""
-    from lookalike.cli.printing import describe_release
-    from lookalike.tracking.registry import Registry
-
-    registry = Registry(name)
-    version = registry.champion()
-    metrics = registry.metrics(version)
-    if as_json:
-        click.echo(json.dumps(version.model_dump() | {"metrics": metrics}))
-    else:
-        click.echo(describe_release(version, metrics))
+        explained = Explainer(engine, member).explain(Query(photo))
+    with writing(out) as file:
+        explained.picture.save(file)
+    click.echo(printable(f"{out} shows where {explained.member} sees {explained.label}."))
 
 
-def _queries(paths: Sequence[str]) -> "list[Query]":
+def _similar(release: "Release", ids: Sequence[str], asked: "Options") -> "Iterator[Similar]":
+    for start in range(0, len(ids), SEARCHED_AT_ONCE):
+        yield from release.similar(ids[start : start + SEARCHED_AT_ONCE], asked)
+
+
+def _queries(paths: Sequence[str], box: str | None) -> "list[Query]":
+    from lookalike.photos.box import Box
     from lookalike.release.engine import Query
     from lookalike.sources.disk import find_photos
 
@@ -113,13 +133,17 @@ def _queries(paths: Sequence[str]) -> "list[Query]":
         if not found:
             raise LookalikeError(f"No photos found in {path}.")
         names += map(str, found)
-    return [Query(name) for name in names]
+    return [Query(name, box=Box.parse(box) if box else None) for name in names]
 
 
-def _champion(name: str, queries: "Sequence[Query]") -> "Engine":
+def _champion(
+    name: str, queries: "Sequence[Query]", out: Path | None = None, *other_suffixes: str
+) -> "Engine":
     from lookalike.release.engine import Engine
     from lookalike.tracking.registry import Registry
 
     registry = Registry(name)
-    folder = registry.folder(registry.champion())
-    return Engine(folder, "THROUGHPUT" if len(queries) > 1 else "LATENCY")
+    version = registry.champion()
+    if out:
+        require_writable(out, [".csv", *other_suffixes], version.source)
+    return Engine(registry.folder(version), "THROUGHPUT" if len(queries) > 1 else "LATENCY")

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import yaml
 
-from lookalike.config import SAMPLE, Config, parse_config
+from lookalike.config import Config, parse_config
+from lookalike.config.catalog import SAMPLES
 from lookalike.errors import LookalikeError, suggest
 from lookalike.sources.addresses import locate
 
@@ -21,7 +22,9 @@ class RunConfig:
     config: Config
 
 
-def read_run_config(name: str, catalog: str | None, label: str | None) -> RunConfig:
+def read_run_config(
+    name: str, catalog: str | None, label: str | None, attributes: str | None = None
+) -> RunConfig:
     file = _find(name)
     try:
         given = yaml.safe_load(file.read_bytes())["parameters"]["config"]
@@ -36,8 +39,10 @@ def read_run_config(name: str, catalog: str | None, label: str | None) -> RunCon
         chosen["source"] = catalog
     if label is not None:
         chosen.setdefault("columns", {})["label"] = label
+    if attributes is not None:
+        settings["attributes"] = [name.strip() for name in attributes.split(",") if name.strip()]
     config = parse_config(settings)
-    if config.catalog.source != SAMPLE:
+    if config.catalog.source not in SAMPLES:
         locate(config.catalog.source)
     return RunConfig(file, config)
 

@@ -4,15 +4,12 @@ import os
 import socket
 import sys
 from ipaddress import ip_address
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
 
 from lookalike.cli import options
 from lookalike.errors import LookalikeError
-
-if TYPE_CHECKING:
-    from lookalike.tracking.registry import Version
 
 LOOPBACK = "127.0.0.1"
 
@@ -20,12 +17,12 @@ LOOPBACK = "127.0.0.1"
 @click.command()
 @click.option("--host", default=LOOPBACK, help="Any but loopback needs $LOOKALIKE_API_KEY.")
 @options.port(8000)
+@click.option("--workers", default=1, type=click.IntRange(1, 256), help="Processes that answer.")
+@click.option("--queue", default=32, type=click.IntRange(1), help="Queries a worker holds at once.")
 @options.name
-def serve(host: str, port: int, name: str) -> None:
-    """Answer tag and search requests over HTTP."""
-    from lookalike.tracking.registry import Registry
-
-    serve_version(Registry(name).champion(), host, port)
+def serve(host: str, port: int, **settings: Any) -> None:
+    """Serve the champion over HTTP, with a page to try it on."""
+    run_service(host, port, "photo.jpg", **settings)
 
 
 @click.command()
@@ -54,24 +51,32 @@ def ui(port: int) -> None:
         os.execve(sys.executable, [sys.executable, *command], os.environ | settings)
 
 
-def serve_version(version: "Version", host: str, port: int, example: str = "photo.jpg") -> None:
-    import uvicorn
+def run_service(host: str, port: int, example: str, name: str, **given: Any) -> None:
+    # A query's small sums gain nothing from threads, whose waiting would slow the backbones.
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
-    from lookalike.release.engine import Engine
-    from lookalike.service import create_app
+    from lookalike.cli.workers import run_workers
+    from lookalike.release.folder import read_release
+    from lookalike.service.settings import ServiceSettings
     from lookalike.tracking.registry import Registry
 
-    api_key = os.environ.get("LOOKALIKE_API_KEY")
+    registry = Registry(name)
+    version = registry.version(given["version"]) if "version" in given else registry.champion()
+    settings = ServiceSettings(name=name, **given | {"version": version.version})
     with _listen(host, port) as listener:
-        if not api_key and not ip_address(listener.getsockname()[0]).is_loopback:
+        is_open = not ip_address(listener.getsockname()[0]).is_loopback
+        if is_open and not os.environ.get("LOOKALIKE_API_KEY"):
             raise LookalikeError(f"Set LOOKALIKE_API_KEY to serve on {host}: others can reach it.")
-        app = create_app(Engine(Registry(version.name).folder(version)), version.version, api_key)
+        read_release(
+            registry.folder(version)
+        )  # A worker that can't read it would start anew forever.
         address = f"http://{f'[{host}]' if ':' in host else host}:{port}"
-        click.echo(
-            f"Serving version {version.version} at {address}. Stop with Ctrl-C, or try:\n"
-            f"  curl -F photo=@{example} '{address}/v1/search?k=3'"
+        greeting = (
+            f"Serving version {version.version}. Open {address} or try:\n"
+            f"  curl -F photo=@{example} '{address}/v1/search?k=3'\n"
+            "Ctrl-C stops it."
         )
-        uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])
+        run_workers(settings, listener, greeting)
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from lookalike.cli import options
-from lookalike.cli.servers import LOOPBACK, serve_version
+from lookalike.cli.servers import LOOPBACK, run_service
 from lookalike.environment import home
 
 if TYPE_CHECKING:
@@ -18,37 +18,45 @@ if TYPE_CHECKING:
 @click.argument("catalog", required=False)
 @options.config
 @options.label
-def train(catalog: str | None, config: str, label: str | None) -> None:
+@click.option("--attributes", metavar="A,B", help="Other columns to tag; by default the suitable.")
+def train(catalog: str | None, config: str, label: str | None, attributes: str | None) -> None:
     """Make a release from class folders, a table or a shop's export: on disk, in S3 or at a link.
 
     Without CATALOG, the one that the config names is used.
     """
-    _train(config, catalog, label, "PHOTO")
+    _train(config, catalog, label, attributes, "PHOTO")
 
 
 @click.command()
 @click.option("--serve/--no-serve", default=True, help="Serve the release afterwards.")
+@click.option("--photos", is_flag=True, help="Download 3,781 phone photos, and use those.")
 @options.config
 @options.port(8000)
-def demo(serve: bool, config: str, port: int) -> None:
-    """Train on a bundled sample of Fashion-MNIST, then serve it."""
-    from lookalike.catalog.fashion_mnist import SAMPLE_FOLDER, read_fashion_mnist
-    from lookalike.config import SAMPLE
-    from lookalike.sources.disk import read_photo
+def demo(serve: bool, photos: bool, config: str, port: int) -> None:
+    """Train on a bundled sample of Fashion-MNIST, then serve the page."""
+    from lookalike.catalog.fashion_mnist import read_fashion_mnist
+    from lookalike.catalog.samples import sample_folder
+    from lookalike.config.catalog import PHOTO_SAMPLE, SAMPLE
+    from lookalike.photos.decode import decode
+    from lookalike.sources.disk import find_photos, read_photo
 
+    folder = sample_folder(source := PHOTO_SAMPLE if photos else SAMPLE)
+    unseen = find_photos(folder / "test")[0] if photos else read_fashion_mnist(folder)[-1].photo
     example = Path(os.path.relpath(home() / "example.png"))
     example.parent.mkdir(parents=True, exist_ok=True)
-    unseen = next(row for row in read_fashion_mnist(SAMPLE_FOLDER) if row.side == "test")
-    example.write_bytes(read_photo(unseen.photo))
-    version = _train(config, SAMPLE, None, str(example))
+    decode(read_photo(str(unseen))).save(example)
+    version = _train(config, source, None, None, str(example))
     if serve and version:
-        serve_version(version, LOOPBACK, port, str(example))
+        run_service(LOOPBACK, port, str(example), version.name, version=version.version)
 
 
-def _train(config: str, catalog: str | None, label: str | None, photo: str) -> "Version | None":
+def _train(
+    config: str, catalog: str | None, label: str | None, attributes: str | None, photo: str
+) -> "Version | None":
     from lookalike.cli.run_config import read_run_config
 
-    run_config = read_run_config(config, catalog, label)  # Mistakes show before the slow imports.
+    # Mistakes show before the slow imports.
+    run_config = read_run_config(config, catalog, label, attributes)
 
     from lookalike.cli.launch import launch_training
     from lookalike.cli.printing import describe_release

@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt
 
 from lookalike.config.settings import Settings
 
-SAMPLE = "sample:fashion-mnist"
+SAMPLES = SAMPLE, PHOTO_SAMPLE = "sample:fashion-mnist", "sample:clothing"
 
 Values = Annotated[list[str], BeforeValidator(lambda v: v if isinstance(v, list) else [v])]
 

@@ -5,13 +5,14 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationError, model_validator
 
-from lookalike.config.catalog import CatalogConfig
+from lookalike.config.catalog import CatalogConfig, Values
 from lookalike.config.member import MemberConfig
 from lookalike.config.settings import Name, Settings
 from lookalike.errors import LookalikeError, suggest
 from lookalike.sources.addresses import shown
 
 Metric = Literal["cosine", "pearson", "euclidean", "manhattan"]
+PLAIN_KEYS = ("metric", "centre", "pca")
 
 
 class EnsembleConfig(Settings):
@@ -23,10 +24,26 @@ class EnsembleConfig(Settings):
 
 class SearchConfig(Settings):
     members: Literal["all", "best"] | list[str] = "all"
+    method: Literal["fitted", "plain"] = "fitted"
+    attribute_weight: float = Field(1, ge=0, le=10)
     metric: Metric = "cosine"
     centre: bool = True
     pca: int | None = Field(None, ge=2)
     within_class: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _plain_if_its_keys_are_set(cls, given: Any) -> Any:
+        if isinstance(given, dict) and given.keys() & PLAIN_KEYS:
+            return {"method": "plain"} | given
+        return given
+
+    @model_validator(mode="after")
+    def _keys_fit(self) -> Self:
+        for key in PLAIN_KEYS if self.method == "fitted" else ["attribute_weight"]:
+            if getattr(self, key) != SearchConfig.model_fields[key].default:
+                raise ValueError(f"`{key}` would have no effect on the method {self.method}")
+        return self
 
 
 class Config(Settings):
@@ -34,6 +51,7 @@ class Config(Settings):
     seed: int = Field(0, ge=0, lt=2**31)
     catalog: CatalogConfig = CatalogConfig()
     members: list[MemberConfig] = Field(min_length=1)
+    attributes: Values | None = None
     ensemble: EnsembleConfig = EnsembleConfig()
     search: SearchConfig = SearchConfig()
 

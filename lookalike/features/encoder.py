@@ -8,6 +8,7 @@ import numpy as np
 from PIL.Image import Image
 
 from lookalike.backbones.blueprint import Blueprint
+from lookalike.photos.colours import colour_histogram
 from lookalike.photos.decode import DECODER_VERSION, square
 from lookalike.stored import Array, Stored
 
@@ -22,7 +23,7 @@ class Encoder(Stored):
 
     key: str
     size: int
-    view: Literal["square", "thumbnail"] = "square"
+    view: Literal["square", "colours", "thumbnail"] = "square"
     blueprint: Blueprint | None = None  # Without one, the features are the view itself.
 
     def inputs(self, photos: Sequence[Views]) -> Array:
@@ -33,12 +34,17 @@ class Encoders(Stored):
     by_member: dict[str, Encoder]
 
 
+COLOURS = Encoder(key=f"colours-{DECODER_VERSION}", size=64, view="colours")
 # Sheets and the page show these, so that nothing after `preprocess` goes back to the source.
 THUMBNAILS = Encoder(key=f"thumbnails-{DECODER_VERSION}", size=192, view="thumbnail")
 
 
 def distinct(encoders: Iterable[Encoder]) -> list[Encoder]:
     return list({encoder.key: encoder for encoder in encoders}.values())
+
+
+def some_rows(features: Features, rows: Array | slice) -> Features:
+    return {key: part[rows] for key, part in features.items()}
 
 
 def views(image: Image, encoders: Iterable[Encoder]) -> Views:
@@ -53,4 +59,4 @@ def _thumbnail(image: Image, size: int) -> Array:
     return np.array(jpeg.getvalue())
 
 
-VIEWS = {"square": square, "thumbnail": _thumbnail}
+VIEWS = {"square": square, "colours": colour_histogram, "thumbnail": _thumbnail}

@@ -1,10 +1,11 @@
 """Filling the cache: each photo is decoded once, for all the encoders that still need it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from shutil import which
 from time import monotonic
 
 import numpy as np
+from PIL.Image import Image
 
 from lookalike.backbones.graph import CompiledGraph, Forward
 from lookalike.catalog.products import Photo
@@ -22,10 +23,28 @@ SEGMENT_SECONDS = 30
 SEGMENT_BYTES = 64 * 2**20
 
 
-def extract_features(
+def embed_photos(
     photos: Sequence[Photo], encoders: Sequence[Encoder], cache: FeatureCache, fetcher: Fetcher
 ) -> int:
     """Returns how many photos had to be embedded."""
+
+    def load(photo: Photo) -> Image:
+        return decode(fetcher.same_photo(photo.source, photo.digest))
+
+    threads = fetcher.threads_for(photo.source for photo in photos)
+    embedded = extract_features(photos, encoders, cache, load, threads)
+    drop_downloads(photo.digest for photo in photos)
+    return embedded
+
+
+def extract_features(
+    photos: Sequence[Photo],
+    encoders: Sequence[Encoder],
+    cache: FeatureCache,
+    load: Callable[[Photo], Image],
+    threads: int | None = None,
+    task: str = "Embedding",
+) -> int:
     jobs = [
         _Job(encoder, missing, _forward(encoder, cache), cache)
         for encoder in distinct(encoders)
@@ -35,20 +54,19 @@ def extract_features(
         {p.digest: p for p in photos if any(p.digest in j.missing for j in jobs)}.values()
     )
 
-    def load(photo: Photo) -> tuple[str, Views]:
+    def prepare(photo: Photo) -> tuple[str, Views]:
         wanting = [job.encoder for job in jobs if photo.digest in job.missing]
-        return photo.digest, views(decode(fetcher.same_photo(photo.source, photo.digest)), wanting)
+        return photo.digest, views(load(photo), wanting)
 
     try:
-        with progress("Embedding", len(needed), "photos") as bar:
-            for batch in in_batches(load, needed, fetcher.threads_for(p.source for p in needed)):
+        with progress(task, len(needed), "photos") as bar:
+            for batch in in_batches(prepare, needed, threads):
                 for job in jobs:
                     job.embed(dict(batch))
                 bar.update(len(batch))
     finally:
         for job in jobs:
             job.flush()
-    drop_downloads(photo.digest for photo in photos)
     return len(needed)
 
 

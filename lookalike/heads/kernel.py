@@ -9,7 +9,14 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve, cholesky, solve_triangular
 
-from lookalike.heads.scoring import BLOCK, KernelHead, Standardiser, similarities, unit_length
+from lookalike.heads.scoring import (
+    BLOCK,
+    KernelHead,
+    Standardiser,
+    as_scores,
+    similarities,
+    unit_length,
+)
 from lookalike.heads.task import Fit, Task
 from lookalike.stored import Array
 
@@ -18,35 +25,48 @@ MAX_LANDMARKS = 6000
 JITTER = 2e-3
 
 
+class Basis:
+    """In this basis the problem is plain ridge regression, conditioned well enough for float32."""
+
+    def __init__(self, landmarks: Array, gamma: float) -> None:
+        self._landmarks, self._gamma = landmarks, gamma
+        own = _add_to_diagonal(similarities(landmarks, landmarks, gamma), JITTER)
+        self._lower = cholesky(own.T, lower=True, overwrite_a=True, check_finite=False)
+
+    def map(self, points: Array) -> Array:
+        similar = similarities(points, self._landmarks, self._gamma)
+        return solve_triangular(self._lower, similar.T, lower=True, check_finite=False).T
+
+    def solve(self, gram: Array, moments: Array, ridge: float) -> Array:
+        """Uses up `gram`."""
+        factor = cho_factor(_add_to_diagonal(gram, ridge).T, overwrite_a=True, check_finite=False)
+        return cho_solve(factor, moments, check_finite=False)
+
+    def weights(self, solved: Array) -> Array:
+        """A solution as weights on the similarities themselves, which is how a query uses it."""
+        return solve_triangular(self._lower, solved, lower=True, trans="T", check_finite=False)
+
+
 def fit_kernel(task: Task, gamma: float, ridge: float) -> Fit:
     standardise = Standardiser.fit(task.features)
 
     def points(rows: Array) -> Array:
         return unit_length(standardise(task.features[rows]))
 
+    def blocks(rows: Array) -> Iterator[Array]:
+        return iter(np.array_split(rows, -(-len(rows) // BLOCK)))
+
     landmarks = points(task.random_rows(MAX_LANDMARKS))
-
-    def blocks(rows: Array) -> Iterator[tuple[Array, Array]]:
-        for block in np.array_split(rows, -(-len(rows) // BLOCK)):
-            yield block, similarities(points(block), landmarks, gamma)
-
-    # In this basis the problem is plain ridge regression, conditioned well enough for float32.
-    own = _add_to_diagonal(similarities(landmarks, landmarks, gamma), JITTER)
-    basis = cholesky(own.T, lower=True, overwrite_a=True, check_finite=False)
+    basis = Basis(landmarks, gamma)
 
     def sums(rows: Array) -> tuple[Array, Array]:
         gram = np.zeros((len(landmarks),) * 2, np.float32)
         moments = np.zeros((len(landmarks), task.classes), np.float32)
-        for block, similar in blocks(rows):
-            mapped = solve_triangular(basis, similar.T, lower=True, check_finite=False)
-            gram += mapped @ mapped.T
-            moments += mapped @ np.eye(task.classes, dtype=np.float32)[task.labels[block]]
+        for block in blocks(rows):
+            mapped = basis.map(points(block))
+            gram += mapped.T @ mapped
+            moments += mapped.T @ np.eye(task.classes, dtype=np.float32)[task.labels[block]]
         return gram, moments
-
-    def solve(gram: Array, moments: Array) -> Array:
-        factor = cho_factor(_add_to_diagonal(gram, ridge).T, overwrite_a=True, check_finite=False)
-        solved = cho_solve(factor, moments, check_finite=False)
-        return solve_triangular(basis, solved, lower=True, trans="T", check_finite=False)
 
     folds = list(task.each_fold())
     grams, moments = zip(*map(sums, folds), strict=True)
@@ -54,12 +74,13 @@ def fit_kernel(task: Task, gamma: float, ridge: float) -> Fit:
     for gram in grams:
         all_gram += gram
 
-    out_of_fold = np.empty((len(task), task.classes), np.float32)
-    for rows, gram, moment in zip(folds, grams, moments, strict=True):
-        weights = solve(np.subtract(all_gram, gram, out=gram), all_moments - moment)
-        for block, similar in blocks(rows):
-            out_of_fold[block] = similar @ weights
-    weights = solve(all_gram, all_moments)
+    out_of_fold = np.zeros((len(task), task.classes), np.float32)
+    for rows, gram, moment in zip(folds, grams, moments, strict=True) if len(folds) > 1 else ():
+        rest = np.subtract(all_gram, gram, out=gram)
+        weights = basis.weights(basis.solve(rest, all_moments - moment, ridge))
+        for block in blocks(rows):
+            out_of_fold[block] = as_scores(similarities(points(block), landmarks, gamma) @ weights)
+    weights = basis.weights(basis.solve(all_gram, all_moments, ridge))
     head = KernelHead(standardise=standardise, landmarks=landmarks, gamma=gamma, weights=weights)
     return Fit(head, out_of_fold)
 

@@ -59,7 +59,7 @@ class KernelHead(Stored):
 
     def scores(self, features: Array, ops: Any = np) -> Array:
         points = unit_length(self.standardise(features), ops)
-        return similarities(points, self.landmarks, self.gamma, ops) @ self.weights
+        return as_scores(similarities(points, self.landmarks, self.gamma, ops) @ self.weights, ops)
 
 
 Head = Annotated[DenseHead | KernelHead, Field(discriminator="kind")]
@@ -77,6 +77,11 @@ def unit_length(vectors: Array, ops: Any = np) -> Array:
 def similarities(points: Array, landmarks: Array, gamma: float, ops: Any = np) -> Array:
     """The Gaussian kernel between vectors of unit length."""
     return ops.exp(gamma * (points @ landmarks.T - 1))
+
+
+def as_scores(fitted: Array, ops: Any = np) -> Array:
+    """Ridge regression fits probabilities, not their logarithms. This is one that allows zero."""
+    return ops.arcsinh(fitted / 0.03)
 
 
 def softmax(scores: Array) -> Array:

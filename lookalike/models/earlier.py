@@ -9,7 +9,7 @@ from lookalike.catalog.products import Catalog
 from lookalike.config import MemberConfig
 from lookalike.errors import LookalikeError
 from lookalike.features.preparation import draw_blueprint
-from lookalike.release.folder import read_graph, read_release
+from lookalike.release.folder import read_graph, read_indexed_catalog, read_release
 from lookalike.stored import Array
 from lookalike.tracking.registry import Registry
 
@@ -36,8 +36,7 @@ def starting_point(config: MemberConfig, catalog: Catalog) -> Start:
             f"`start_from` of {config.name} needs {wanted} of {earlier.model!r}. Train that first."
         ) from None
     folder = registry.folder(version)
-    release = read_release(folder)
-    encoder = release.ensemble.member(earlier.member).encoder
+    encoder = read_release(folder).models.ensemble.member(earlier.member).encoder
     assert encoder.blueprint
     source = encoder.blueprint.member
     if (source.backbone, source.size) != (config.backbone, config.size):
@@ -47,7 +46,8 @@ def starting_point(config: MemberConfig, catalog: Catalog) -> Start:
         )
 
     trained = read_graph(folder, encoder).trained
-    seen = {photo.digest for p in release.catalog.on("train") for photo in p.photos if trained}
+    learned = read_indexed_catalog(folder).on("train") if trained else []
+    seen = {photo.digest for product in learned for photo in product.photos}
     unseen = np.array([photo.digest not in seen for photo in examples.photos])
     # Copies across this catalog's own split are a leak that ingest reports, and no fault of this.
     leaked = seen - {photo.digest for photo in examples.photos}

@@ -7,7 +7,7 @@ import numpy as np
 from lookalike.errors import LookalikeError, suggest
 from lookalike.features.encoder import Encoder, Features, distinct
 from lookalike.heads.scoring import Head, head_scores, softmax
-from lookalike.models.member import Member
+from lookalike.models.member import Member, best
 from lookalike.stored import Array, Stored
 
 
@@ -44,6 +44,14 @@ class Ensemble(Stored):
         if name not in members:
             raise LookalikeError(f"The release has no member {name!r}. {suggest(name, members)}")
         return members[name]
+
+    def encoders_of(self, members: str | Sequence[str]) -> list[Encoder]:
+        """Of `all`, of the `best`, or of a list of names."""
+        if isinstance(members, str):
+            chosen = self.members if members == "all" else [best(self.members)]
+        else:
+            chosen = list(map(self.member, members))
+        return distinct(member.encoder for member in chosen)
 
     def probabilities(self, features: Features) -> Array:
         votes = [member.probabilities(features) for member in self.voters]

@@ -10,7 +10,7 @@ from lookalike.catalog.products import Catalog
 from lookalike.config import MemberConfig
 from lookalike.features.cache import FeatureCache
 from lookalike.features.encoder import Encoder
-from lookalike.features.extraction import extract_features
+from lookalike.features.extraction import embed_photos
 from lookalike.features.preparation import encoder_for
 from lookalike.fingerprints import content_digest
 from lookalike.heads.scoring import head_scores
@@ -35,7 +35,7 @@ def fit_on_pixels(
 
     # From here on it is one more frozen encoder, for the index and the release.
     encoder = _freeze(trained.network, cache)
-    extract_features(catalog.photos(), [encoder], cache, fetcher)
+    embed_photos(catalog.photos(), [encoder], cache, fetcher)
 
     if config.cross_validate:
         rows, scores = np.arange(len(task)), np.empty((len(task), task.classes), np.float32)

@@ -16,6 +16,9 @@ def in_batches(
     work: Callable[[Item], Result], items: Sequence[Item], threads: int | None = None
 ) -> Iterator[list[Result]]:
     """Do `work` on every item, on all cores, one batch ahead of the caller."""
+    if len(items) == 1:
+        yield [work(items[0])]
+        return
     threads = threads or min(os.cpu_count() or 1, MAX_THREADS)
     share = -(-BATCH // threads)  # One task a thread: a task a photo costs more than a small photo.
 

@@ -1,9 +1,31 @@
-"""What a query returns: the same over the command line, HTTP and MLflow."""
+"""What a query asks and returns: the same over the command line, HTTP and MLflow."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from pydantic import BaseModel
 
+from lookalike.errors import LookalikeError
+
 DEFAULT_RESULTS = 10
 MAX_RESULTS = 1000
+MAX_FILTERS = 50
+
+
+@dataclass(frozen=True)
+class Options:
+    k: int = DEFAULT_RESULTS
+    filters: Sequence[str] = ()
+    one_per_style: bool = False
+    diversity: float = 0
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.k <= MAX_RESULTS:
+            raise LookalikeError(f"k must be between 1 and {MAX_RESULTS}, not {self.k}.")
+        if not 0 <= self.diversity <= 1:
+            raise LookalikeError(f"diversity must be between 0 and 1, not {self.diversity}.")
+        if len(self.filters) > MAX_FILTERS:
+            raise LookalikeError(f"A search takes at most {MAX_FILTERS} filters.")
 
 
 class Tag(BaseModel):
@@ -13,19 +35,39 @@ class Tag(BaseModel):
     label: str | None
     confidence: float | None
     unsure: bool
-    attributes: dict[str, str] = {}
+    attributes: dict[str, str]
+    confidences: dict[str, float]
+
+
+class ProductTag(Tag):
+    """`empty` names the learned columns that the catalog has no value in for this product."""
+
+    id: str
+    empty: list[str]
 
 
 class Result(BaseModel):
+    """`shared` names the columns in which the product is as the query is."""
+
     id: str
     score: float
     label: str | None
-    title: str | None
     attributes: dict[str, str]
+    shared: list[str]
+    title: str | None
+    link: str | None
+    thumbnail: str
 
 
 class Lookalikes(Tag):
     results: list[Result]
+
+
+class Similar(Lookalikes):
+    """The label and attributes are the catalog's own, where it has them."""
+
+    id: str
+    title: str | None
 
 
 class Failure(BaseModel):

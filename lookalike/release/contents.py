@@ -1,69 +1,174 @@
-"""Everything that a release knows, and how it answers from features."""
+"""Everything that a release knows, and how it answers from what the models saw."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+from urllib.parse import quote
 
-from lookalike.catalog.products import Catalog
-from lookalike.features.encoder import Encoder, Features, distinct
-from lookalike.models.ensemble import Ensemble
-from lookalike.release.answers import Lookalikes, Result, Tag
-from lookalike.search.index import Match, SearchIndex
+import numpy as np
+
+from lookalike.catalog.names import plain
+from lookalike.catalog.products import LABEL, UNLEARNED
+from lookalike.errors import UnknownProductError
+from lookalike.release.answers import Lookalikes, Options, ProductTag, Result, Similar, Tag
+from lookalike.release.filters import products_matching
+from lookalike.release.models import Models, Seen
+from lookalike.release.shelf import Shelf
+from lookalike.search.index import Match, SearchIndex, Wanted
 from lookalike.stored import Array, Stored
+
+# A learned column's value, and the confidence in it.
+Guessed = dict[str, tuple[str, float]]
 
 
 class Release(Stored):
-    catalog: Catalog
-    ensemble: Ensemble
+    """`among`, in every search, flags the products that may be found."""
+
+    models: Models
     index: SearchIndex
+    shelf: Shelf
+    within_class: bool = False
 
-    @property
-    def encoders(self) -> list[Encoder]:
-        """Those that a search runs. Tagging runs only the ensemble's voters."""
-        return distinct([*self.ensemble.voting_encoders, *self.index.space.encoders])
-
-    def tag(self, photos: Sequence[str], features: Features) -> list[Tag]:
-        if not self.ensemble.classes:
-            return [Tag(photo=photo, label=None, confidence=None, unsure=True) for photo in photos]
+    def tag(self, photos: Sequence[str], seen: Seen) -> list[Tag]:
         return [
-            Tag(
-                photo=photo,
-                label=self.ensemble.classes[row.argmax()],
-                confidence=round(float(row.max()), 4),
-                unsure=bool(row.max() < self.ensemble.unsure_below),
-            )
-            for photo, row in zip(photos, self.ensemble.probabilities(features), strict=True)
+            Tag(photo=photo, **self._tag(self._guessed(seen, row), seen.familiar[row]))
+            for row, photo in enumerate(photos)
         ]
+
+    def tag_products(self) -> Iterator[ProductTag]:
+        for product in range(len(self.shelf)):
+            id, cells = self.shelf.ids.text(product), self.shelf.cells(product)
+            guessed = self._guessed_for(product)
+            empty = [self.shelf.name_of(column) for column in guessed if column not in cells]
+            tag = self._tag(guessed, self.shelf.familiar[product])
+            yield ProductTag(id=id, photo=thumbnail_address(id), empty=empty, **tag)
 
     def search(
-        self, photos: Sequence[str], features: Features, k: int, among: Array | None = None
+        self, photos: Sequence[str], seen: Seen, options: Options, among: Array | None = None
     ) -> list[Lookalikes]:
-        tags = self.tag(photos, features)
-        found = self._nearest(tags, features, k, among)
+        found = self.matches(seen, self.wanted(options, among))
         return [
-            Lookalikes(**dict(tag), results=[self._result(match) for match in matches])
-            for tag, matches in zip(tags, found, strict=True)
+            Lookalikes(**dict(tag), results=self._results(matches, tag))
+            for tag, matches in zip(self.tag(photos, seen), found, strict=True)
         ]
 
-    def _nearest(
-        self, tags: Sequence[Tag], features: Features, k: int, among: Array | None
-    ) -> list[list[Match]]:
-        if self.index.classes is None:
-            return self.index.nearest(features, k, among)
-        found: dict[int, list[Match]] = {}
-        for label in {str(tag.label) for tag in tags}:
-            rows = [row for row, tag in enumerate(tags) if tag.label == label]
-            allowed = self.index.classes == self.ensemble.classes.index(label)
-            allowed &= True if among is None else among
-            queries = {key: part[rows] for key, part in features.items()}
-            found.update(zip(rows, self.index.nearest(queries, k, allowed), strict=True))
-        return [found[row] for row in range(len(tags))]
+    def similar(
+        self, ids: Sequence[str], options: Options, among: Array | None = None
+    ) -> list[Similar]:
+        """A product is found by its first photo, and never among its own results."""
+        products = np.array(list(map(self.position, ids)))
+        probabilities = {
+            column: np.eye(len(values), dtype=np.float32)[self._numbers[column][products]]
+            for column, values in self.models.values.items()
+        }
+        looks = self.models.space.looks_in(self.index.first_vectors(products))
+        wanted = self.wanted(options, among)
+        seen = Seen(probabilities, self.shelf.familiar[products], looks)
+        found = self.matches(seen, replace(wanted, k=wanted.k + 1), look_first=False)
+        answers = []
+        for id, product, matches in zip(ids, products.tolist(), found, strict=True):
+            own = {column: (cell, 1.0) for column, cell in self.shelf.cells(product).items()}
+            tag = Tag(photo=thumbnail_address(id), **self._tag(self._guessed_for(product) | own))
+            if (groups := wanted.groups) is not None:
+                matches = [match for match in matches if groups[match.product] != groups[product]]
+            others = [match for match in matches if match.product != product][: options.k]
+            title = self.shelf.titles.text(product) or None
+            answers.append(
+                Similar(**dict(tag), id=id, title=title, results=self._results(others, tag))
+            )
+        return answers
 
-    def _result(self, match: Match) -> Result:
-        product = self.catalog.products[match.product]
-        score = round(match.score, 4)
-        return Result(
-            id=product.id,
-            score=score,
-            label=product.label,
-            title=product.title,
-            attributes=product.attributes,
-        )
+    def position(self, id: str) -> int:
+        if (product := self.shelf.position(id)) is None:
+            raise UnknownProductError(f"No product has the id {id!r}.")
+        return product
+
+    def wanted(self, options: Options, among: Array | None = None) -> Wanted:
+        if (matching := products_matching(self.shelf, options.filters)) is not None:
+            among = matching if among is None else matching & among
+        groups = self.shelf.styles if options.one_per_style else None
+        return Wanted(options.k, among, groups, options.diversity)
+
+    def matches(self, seen: Seen, wanted: Wanted, look_first: bool = True) -> list[list[Match]]:
+        space = self.models.space
+        queries, most = space.asking(seen.looks, seen.probabilities)
+        if not (self.within_class and LABEL in seen.probabilities):
+            return self.index.nearest(space, queries, most, wanted, look_first)
+        labels = seen.probabilities[LABEL].argmax(axis=1)
+        found: dict[int, list[Match]] = {}
+        for label in np.unique(labels):
+            rows = np.flatnonzero(labels == label)
+            among = (self._numbers[LABEL] == label) & (
+                True if wanted.among is None else wanted.among
+            )
+            within = replace(wanted, among=among)
+            nearest = self.index.nearest(space, queries[rows], most[rows], within, look_first)
+            found.update(zip(rows, nearest, strict=True))
+        return [found[row] for row in range(len(labels))]
+
+    @cached_property
+    def _numbers(self) -> dict[str, Array]:
+        """Each product's value in each learned column: the catalog's if it can be, else a guess."""
+        numbers = {}
+        for name, values in self.models.values.items():
+            numbers[name] = self.shelf.guesses[name].numbers
+            if (column := self.shelf.columns.get(name)) is not None:
+                learned = np.full(len(column.values), UNLEARNED, np.int32)
+                for number, value in enumerate(values):
+                    learned[column.codes_by_name.get(plain(value), [])] = number
+                given = learned[column.codes]
+                numbers[name] = np.where(given == UNLEARNED, numbers[name], given)
+        return numbers
+
+    def _guessed(self, seen: Seen, row: int) -> Guessed:
+        return {
+            column: (self.models.values[column][part[row].argmax()], float(part[row].max()))
+            for column, part in seen.probabilities.items()
+        }
+
+    def _guessed_for(self, product: int) -> Guessed:
+        return {
+            column: (
+                self.models.values[column][own.numbers[product]],
+                float(own.confidence[product]),
+            )
+            for column, own in self.shelf.guesses.items()
+        }
+
+    def _tag(self, guessed: Guessed, familiar: bool = True) -> dict[str, Any]:
+        label, confidence = guessed.get(LABEL, (None, None))
+        doubtful = confidence is not None and confidence < self.models.ensemble.unsure_below
+        attributes = {column: pair for column, pair in guessed.items() if column != LABEL}
+        return {
+            "label": label,
+            "confidence": confidence and round(confidence, 4),
+            "unsure": doubtful or not familiar,
+            "attributes": {column: value for column, (value, _) in attributes.items()},
+            "confidences": {column: round(sure, 4) for column, (_, sure) in attributes.items()},
+        }
+
+    def _results(self, matches: Sequence[Match], query: Tag) -> list[Result]:
+        asked = {LABEL: query.label} | query.attributes
+        same = {column: plain(value) for column, value in asked.items() if value}
+        results = []
+        for match in matches:
+            id, cells = self.shelf.ids.text(match.product), self.shelf.cells(match.product)
+            shared = [column for column in same if plain(cells.get(column, "")) == same[column]]
+            result = Result(
+                id=id,
+                score=round(match.score, 4),
+                label=cells.pop(LABEL, None),
+                attributes=cells,
+                shared=list(map(self.shelf.name_of, shared)),
+                title=self.shelf.titles.text(match.product) or None,
+                link=self.shelf.links.text(match.product) or None,
+                thumbnail=thumbnail_address(id),
+            )
+            results.append(result)
+        return results
+
+
+def thumbnail_address(id: str) -> str:
+    """Where the service has it."""
+    return f"/v1/products/{quote(id, safe='')}/thumbnail"

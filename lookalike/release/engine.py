@@ -3,18 +3,24 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from io import BytesIO
 from pathlib import Path
 from threading import Lock
 from typing import TypeVar
 
+from PIL import Image
+
 from lookalike.backbones.graph import CompiledGraph, Graph, Pace
-from lookalike.errors import LookalikeError, PhotoError
-from lookalike.features.encoder import Encoder, Features, Views, views
+from lookalike.errors import PhotoError
+from lookalike.features.encoder import Encoder, Views, views
 from lookalike.photos.batches import in_batches
+from lookalike.photos.box import Box
 from lookalike.photos.decode import decode
-from lookalike.release.answers import DEFAULT_RESULTS, MAX_RESULTS, Failure, Lookalikes, Tag
+from lookalike.release.answers import Failure, Lookalikes, Options, Tag
 from lookalike.release.folder import read_graph, read_release
+from lookalike.release.models import Seen
 from lookalike.sources.disk import as_text, read_photo
+from lookalike.stored import Array
 
 Answer = TypeVar("Answer", bound=Tag)
 
@@ -25,56 +31,72 @@ class Query:
 
     name: str
     content: bytes | None = None
+    box: Box | None = None
+
+    def image(self) -> Image.Image:
+        content = read_photo(self.name) if self.content is None else self.content
+        return self.box.cut_from(content) if self.box else decode(content)
 
 
 class Engine:
     """Answers come in the order of the queries. A bad photo fails alone."""
 
-    def __init__(self, folder: Path, pace: Pace = "LATENCY") -> None:
+    def __init__(self, folder: Path, pace: Pace = "LATENCY", threads: int = 0) -> None:
         self.release = read_release(folder)
-        self._folder, self._pace = folder, pace
+        self._folder, self._pace, self._threads = folder, pace, threads
         self._compiled: dict[str, CompiledGraph] = {}
         self._compiling = Lock()
 
     def tag(self, queries: Sequence[Query]) -> Iterator[Tag | Failure]:
-        return self._answer(queries, self.release.ensemble.voting_encoders, self.release.tag)
+        return self._answer(queries, False, self.release.tag)
 
     def search(
-        self, queries: Sequence[Query], k: int = DEFAULT_RESULTS
+        self, queries: Sequence[Query], options: Options, among: Array | None = None
     ) -> Iterator[Lookalikes | Failure]:
-        if not 1 <= k <= MAX_RESULTS:
-            raise LookalikeError(f"k must be between 1 and {MAX_RESULTS}, not {k}.")
-        return self._answer(queries, self.release.encoders, partial(self.release.search, k=k))
+        return self._answer(
+            queries, True, partial(self.release.search, options=options, among=among)
+        )
 
-    def _answer(
-        self,
-        queries: Sequence[Query],
-        encoders: Sequence[Encoder],
-        respond: Callable[[Sequence[str], Features], list[Answer]],
-    ) -> Iterator[Answer | Failure]:
-        for batch in in_batches(partial(_load, encoders=encoders), queries):
-            answers: Iterator[Answer] = iter(())
-            if loaded := [item for item in batch if not isinstance(item, Failure)]:
-                names, photos = zip(*loaded, strict=True)
-                features = {e.key: self._forward(e)(e.inputs(photos)) for e in encoders}
-                answers = iter(respond(names, features))
-            for item in batch:
-                yield item if isinstance(item, Failure) else next(answers)
+    def warm_up(self) -> None:
+        """Compiles every graph, and shows that the release answers."""
+        Image.new("RGB", (32, 32)).save(blank := BytesIO(), "PNG")
+        [answer] = self.search([Query("blank", blank.getvalue())], Options())
+        assert isinstance(answer, Lookalikes)
+        self.release.similar([self.release.shelf.ids.text(0)], Options())
 
     def graph(self, encoder: Encoder) -> Graph:
         return read_graph(self._folder, encoder)
 
-    def _forward(self, encoder: Encoder) -> CompiledGraph:
+    def _answer(
+        self,
+        queries: Sequence[Query],
+        searching: bool,
+        respond: Callable[[Sequence[str], Seen], list[Answer]],
+    ) -> Iterator[Answer | Failure]:
+        encoders = self.release.models.encoders(searching)
+        for batch in in_batches(partial(_load, encoders=encoders), queries):
+            answers: Iterator[Answer] = iter(())
+            if loaded := [item for item in batch if not isinstance(item, Failure)]:
+                names, photos = zip(*loaded, strict=True)
+                features = {e.key: self._forward(e, e.inputs(photos)) for e in encoders}
+                seen = self.release.models.see(features, searching)
+                answers = iter(respond(names, seen))
+            for item in batch:
+                yield item if isinstance(item, Failure) else next(answers)
+
+    def _forward(self, encoder: Encoder, inputs: Array) -> Array:
+        if encoder.blueprint is None:
+            return inputs
         with self._compiling:
             if encoder.key not in self._compiled:
-                self._compiled[encoder.key] = CompiledGraph(self.graph(encoder), self._pace)
-            return self._compiled[encoder.key]
+                compiled = CompiledGraph(self.graph(encoder), self._pace, self._threads)
+                self._compiled[encoder.key] = compiled
+        return self._compiled[encoder.key](inputs)
 
 
 def _load(query: Query, encoders: Sequence[Encoder]) -> tuple[str, Views] | Failure:
     name = as_text(query.name)
     try:
-        content = read_photo(query.name) if query.content is None else query.content
-        return name, views(decode(content), encoders)
+        return name, views(query.image(), encoders)
     except PhotoError as error:
         return Failure(photo=name, error=error.message)

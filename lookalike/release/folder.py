@@ -1,4 +1,4 @@
-"""A release on disk: its contents, its graphs, and a manifest that vouches for both."""
+"""A release on disk: its contents, its graphs, its catalog, and a manifest that vouches for all."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from lookalike.backbones.graph import SUFFIXES, Graph
+from lookalike.catalog.products import Catalog
 from lookalike.errors import LookalikeError
 from lookalike.features.encoder import Encoder, distinct
 from lookalike.fingerprints import checksum
@@ -13,6 +14,7 @@ from lookalike.release.contents import Release
 
 FORMAT = 1
 MANIFEST = "manifest.json"
+CATALOG = "catalog"
 
 
 class Manifest(BaseModel):
@@ -20,12 +22,16 @@ class Manifest(BaseModel):
     checksums: dict[str, str] = {}
 
 
-def write_release(folder: Path, release: Release, graph_of: Callable[[Encoder], Graph]) -> None:
+def write_release(
+    folder: Path, release: Release, catalog: Catalog, graph_of: Callable[[Encoder], Graph]
+) -> None:
     release.save(folder)
-    for encoder in distinct(member.encoder for member in release.ensemble.members):
+    catalog.save(folder / CATALOG)
+    for encoder in distinct(member.encoder for member in release.models.ensemble.members):
         for suffix, content in graph_of(encoder).files().items():
             (folder / f"{encoder.key}{suffix}").write_bytes(content)
-    checksums = {file.name: checksum(file) for file in sorted(folder.iterdir())}
+    files = sorted(file for file in folder.rglob("*") if file.is_file())
+    checksums = {file.relative_to(folder).as_posix(): checksum(file) for file in files}
     manifest = Manifest(format=FORMAT, checksums=checksums)
     (folder / MANIFEST).write_text(manifest.model_dump_json(indent=1))
 
@@ -43,7 +49,15 @@ def read_release(folder: Path) -> Release:
     for name, expected in manifest.checksums.items():
         if not (folder / name).is_file() or checksum(folder / name) != expected:
             raise LookalikeError(f"The release in {folder} is damaged: {name} is lost or altered.")
-    return Release.load(folder)
+    try:
+        return Release.load(folder)
+    except (OSError, ValueError):
+        raise LookalikeError(f"The release in {folder} can't be read. Train again.") from None
+
+
+def read_indexed_catalog(folder: Path) -> Catalog:
+    """Queries have no need of it, so it isn't loaded with the rest."""
+    return Catalog.load(folder / CATALOG)
 
 
 def read_graph(folder: Path, encoder: Encoder) -> Graph:

@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from lookalike.release.answers import DEFAULT_RESULTS
+from lookalike.release.answers import DEFAULT_RESULTS, Options
 from lookalike.release.engine import Engine, Query
 
-COLUMNS = ["label", "confidence", "unsure", "attributes", "results", "error"]
+COLUMNS = ["label", "confidence", "unsure", "attributes", "confidences", "results", "error"]
 
 
 class LookalikeModel:
@@ -19,8 +19,10 @@ class LookalikeModel:
 
     def predict(self, photos: pd.DataFrame, params: dict[str, Any] | None = None) -> pd.DataFrame:
         queries = [Query("", bytes(content)) for content in photos["photo"]]
-        k = (params or {}).get("k", DEFAULT_RESULTS)
-        answers = self._engine.search(queries, k) if k else self._engine.tag(queries)
+        k, filters = (params or {}).get("k", DEFAULT_RESULTS), (params or {}).get("filter", [])
+        answers = (
+            self._engine.search(queries, Options(k, filters)) if k else self._engine.tag(queries)
+        )
         rows = [dict.fromkeys(COLUMNS) | answer.model_dump(exclude={"photo"}) for answer in answers]
         return pd.DataFrame(rows, index=photos.index, columns=COLUMNS, dtype=object)
 

@@ -1,53 +1,120 @@
-"""A FAISS index over every photo of every product."""
+"""From query vectors to products: each once, by its best photo."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from math import ceil
+from typing import NamedTuple
 
-import faiss
 import numpy as np
 
-from lookalike.features.encoder import Features
+from lookalike.heads.scoring import unit_length
+from lookalike.search.neighbours import Neighbours
 from lookalike.search.space import SearchSpace
 from lookalike.stored import Array, Stored
+
+# With diversity, the results are picked from this many times as many.
+CANDIDATES = 5
 
 
 class Match(NamedTuple):
     product: int
     score: float
+    row: int
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """`among` flags the products that may be found. Of those that share a group, only one is."""
+
+    k: int
+    among: Array | None = None
+    groups: Array | None = None
+    diversity: float = 0
 
 
 class SearchIndex(Stored):
-    """`owners` gives each indexed photo's product, by its position in the catalog."""
+    """`owners` gives each indexed photo's product, by its position, in rising order."""
 
-    space: SearchSpace
-    serialised: Array
+    neighbours: Neighbours
     owners: Array
-    classes: Array | None = None  # Each product's, where a search keeps to the query's class.
 
     @cached_property
-    def _faiss(self) -> Any:
-        return faiss.deserialize_index(self.serialised)
+    def _products(self) -> int:
+        return int(self.owners[-1]) + 1
 
-    @cached_property
-    def _most_photos(self) -> int:
-        return int(np.bincount(self.owners).max())
+    def first_vectors(self, products: Array) -> Array:
+        return self.neighbours.vectors(
+            np.searchsorted(self.owners, products.astype(self.owners.dtype))
+        )
 
-    def nearest(self, features: Features, k: int, among: Array | None = None) -> list[list[Match]]:
-        """Each query's k best products, a product counting by its best photo.
+    def nearest(
+        self, space: SearchSpace, queries: Array, most: Array, wanted: Wanted, look_first: bool
+    ) -> list[list[Match]]:
+        """With `look_first`, the first result goes by its look alone.
 
-        `among` has a flag for each product, and keeps the search to those that have it set.
+        A wrongly predicted colour would otherwise hide the very product that the photo shows.
         """
-        parameters = None
-        if among is not None:
-            allowed = np.packbits(among[self.owners], bitorder="little")
-            parameters = faiss.SearchParameters(sel=faiss.IDSelectorBitmap(allowed))
-        depth = min(k * self._most_photos, len(self.owners))
-        found = self._faiss.search(self.space.vectors(features), depth, params=parameters)
-        return [self._best_of_each(*query)[:k] for query in zip(*found, strict=True)]
+        widened = replace(wanted, k=wanted.k * CANDIDATES) if wanted.diversity else wanted
+        found = self._search(space, queries, most, widened)
+        if look_first and space.traits:
+            looks = np.pad(space.looks_in(queries), ((0, 0), (0, space.trait_width)))
+            closest = self._search(space, looks, 0 * most, replace(wanted, k=1))
+            found = [
+                _each_once(
+                    first + [m._replace(score=min(m.score, first[0].score)) for m in rest], widened
+                )
+                for first, rest in zip(closest, found, strict=True)
+            ]
+        if wanted.diversity:
+            return [self._spread_out(space, matches, wanted) for matches in found]
+        return found
 
-    def _best_of_each(self, scores: Array, photos: Array) -> list[Match]:
-        best: dict[int, float] = {}
-        found = photos >= 0
-        for owner, score in zip(self.owners[photos[found]].tolist(), scores[found], strict=True):
-            best.setdefault(owner, self.space.score(float(score)))
-        return [Match(*pair) for pair in best.items()]
+    def _search(
+        self, space: SearchSpace, queries: Array, most: Array, wanted: Wanted
+    ) -> list[list[Match]]:
+        """Looks deeper and wider until it has k products, or there are no more."""
+        allowed = wanted.among
+        if allowed is not None and len(self.owners) > self._products:
+            allowed = allowed[self.owners]
+        available = len(self.owners) if allowed is None else int(np.count_nonzero(allowed))
+        found: list[list[Match]] = [[] for _ in queries]
+        pending = np.arange(len(queries) if available else 0)
+        depth = ceil(wanted.k * len(self.owners) / self._products)
+        # Under a filter that keeps a tenth, ten times the cells hold as much to compare.
+        effort = len(self.owners) / max(available, 1)
+        while len(pending):
+            depth = min(depth, available)
+            measured, rows = self.neighbours.search(queries[pending], depth, allowed, effort)
+            scores = space.scores(measured - most[pending, None])
+            for query, own_scores, own in zip(pending, scores, rows, strict=True):
+                own = own[own >= 0]
+                matches = map(Match, self.owners[own].tolist(), own_scores.tolist(), own.tolist())
+                found[query] = _each_once(list(matches), wanted)
+            if depth == available and self.neighbours.is_exhaustive(effort):
+                break
+            pending = pending[[len(found[query]) < wanted.k for query in pending]]
+            depth, effort = 4 * depth, 4 * effort
+        return found
+
+    def _spread_out(self, space: SearchSpace, matches: list[Match], wanted: Wanted) -> list[Match]:
+        """Maximal marginal relevance: each next result is good, and unlike those before it."""
+        if len(matches) < 2:
+            return matches
+        rows = np.array([match.row for match in matches])
+        looks = unit_length(space.looks_in(self.neighbours.vectors(rows)))
+        worth = (1 - wanted.diversity) * np.array([match.score for match in matches])
+        chosen, repeats = [0], np.full(len(matches), -1.0)
+        while len(chosen) < min(wanted.k, len(matches)):
+            repeats = np.maximum(repeats, looks @ looks[chosen[-1]])
+            worth[chosen[-1]] = -np.inf
+            chosen.append(int(np.argmax(worth - wanted.diversity * repeats)))
+        return [matches[number] for number in chosen]
+
+
+def _each_once(matches: Sequence[Match], wanted: Wanted) -> list[Match]:
+    best: dict[int, Match] = {}
+    for match in matches:
+        group = match.product if wanted.groups is None else wanted.groups[match.product]
+        best.setdefault(group, match)
+    return list(best.values())[: wanted.k]

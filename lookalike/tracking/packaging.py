@@ -11,6 +11,7 @@ from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 
 import lookalike
 from lookalike.backbones.graph import Graph
+from lookalike.catalog.products import Catalog
 from lookalike.features.encoder import Encoder
 from lookalike.release.answers import DEFAULT_RESULTS
 from lookalike.release.contents import Release
@@ -29,11 +30,13 @@ QUERY_PACKAGES = (
 )
 
 
-def save_model(folder: Path, release: Release, graph_of: Callable[[Encoder], Graph]) -> None:
+def save_model(
+    folder: Path, release: Release, catalog: Catalog, graph_of: Callable[[Encoder], Graph]
+) -> None:
     """The model carries our code, so it needs only public packages wherever it is loaded."""
     with TemporaryDirectory() as scratch:
         release_folder = Path(scratch, "release")
-        write_release(release_folder, release, graph_of)
+        write_release(release_folder, release, catalog, graph_of)
         mlflow.pyfunc.save_model(
             str(folder),
             loader_module="lookalike.release.pyfunc",
@@ -42,6 +45,11 @@ def save_model(folder: Path, release: Release, graph_of: Callable[[Encoder], Gra
             pip_requirements=[f"{name}=={version(name)}" for name in QUERY_PACKAGES],
             signature=ModelSignature(
                 inputs=Schema([ColSpec("binary", "photo")]),
-                params=ParamSchema([ParamSpec("k", "long", DEFAULT_RESULTS)]),
+                params=ParamSchema(
+                    [
+                        ParamSpec("k", "long", DEFAULT_RESULTS),
+                        ParamSpec("filter", "string", [], (-1,)),
+                    ]
+                ),
             ),
         )

@@ -8,6 +8,7 @@ from mlflow.artifacts import download_artifacts
 from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 
+from lookalike.config.catalog import SAMPLES
 from lookalike.environment import home
 from lookalike.errors import LookalikeError
 from lookalike.stored import Stored
@@ -22,7 +23,11 @@ class Version(Stored):
     version: int
     run_id: str
     products: int
-    from_sample: bool
+    source: str
+
+    @property
+    def from_sample(self) -> bool:
+        return self.source in SAMPLES
 
 
 class Deployment(Stored):
@@ -38,14 +43,14 @@ class Registry:
             raise self._no_release()
         self._client = connect()
 
-    def add(self, run_id: str, artifact: str, products: int, from_sample: bool) -> Version:
+    def add(self, run_id: str, artifact: str, products: int, catalog: str) -> Version:
         try:
             self._client.create_registered_model(self._name)
         except MlflowException as error:
             if error.error_code != "RESOURCE_ALREADY_EXISTS":
                 raise
         source = f"{self._client.get_run(run_id).info.artifact_uri}/{artifact}"
-        tags = {"products": str(products), "from_sample": str(from_sample)}
+        tags = {"products": str(products), "source": catalog}
         return _version(self._client.create_model_version(self._name, source, run_id, tags))
 
     def deploy(self, version: Version) -> Deployment:
@@ -107,12 +112,12 @@ class Registry:
 
 
 def _version(found: ModelVersion) -> Version:
-    if "products" not in found.tags:
+    if "source" not in found.tags:
         raise LookalikeError(f"Version {found.version} of {found.name!r} isn't a release of ours.")
     return Version(
         name=found.name,
         version=int(found.version),
         run_id=found.run_id,
         products=int(found.tags["products"]),
-        from_sample=found.tags["from_sample"] == "True",
+        source=found.tags["source"],
     )

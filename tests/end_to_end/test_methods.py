@@ -85,7 +85,7 @@ def test_a_frozen_start_keeps_the_earlier_members_features(trained):
     def first_kernel(name, member):
         registry = Registry(trained(name))
         engine = Engine(registry.folder(registry.champion()))
-        encoder = engine.release.ensemble.member(member).encoder
+        encoder = engine.release.models.ensemble.member(member).encoder
         return np.load(BytesIO(engine.graph(encoder).trained))["body-0"]
 
     earlier = first_kernel("plain-cnn", "cnn")

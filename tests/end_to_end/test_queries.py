@@ -22,9 +22,9 @@ def test_a_bad_photo_fails_alone(shop, tmp_path):
     photos = [shop / "hat/0.png", shop / "catalog.csv", shop / "shoe/0.png"]
     answers = json_lines("tag", *photos, "--out", tmp_path / "tags.csv", exit_code=1)
     assert [answer.get("label") for answer in answers] == ["hat", None, "shoe"]
-    assert set(answers[0]) == {"photo", "label", "confidence", "unsure", "attributes"}
-    with (tmp_path / "tags.csv").open() as file:
-        assert [bool(row["error"]) for row in csv.DictReader(file)] == [False, True, False]
+    assert answers[0]["attributes"] == {"colour": "Red"}
+    assert set(answers[0]) >= {"photo", "label", "confidence", "unsure", "attributes"}
+    assert [bool(row["error"]) for row in rows_of(tmp_path / "tags.csv")] == [False, True, False]
 
 
 def test_search_finds_a_product_whose_class_was_too_small(shop):
@@ -34,9 +34,41 @@ def test_search_finds_a_product_whose_class_was_too_small(shop):
         "id": "bag-0",
         "score": pytest.approx(1, abs=0.01),
         "label": "bag",
-        "title": "A bag",
+        "title": "<b>A bag</b>",
         "attributes": {},
+        "shared": [],
+        "link": None,
+        "thumbnail": "/v1/products/bag-0/thumbnail",
     }
+
+
+def rows_of(file):
+    with file.open() as table:
+        return list(csv.DictReader(table))
+
+
+def test_tagging_every_product_fills_the_empty_cells(shop, tmp_path):
+    lookalike("tag", "--all", "--out", tmp_path / "tags.csv")
+    rows = {row["id"]: row for row in rows_of(tmp_path / "tags.csv")}
+    assert (len(rows), rows["shoe-0"]["colour"]) == (49, "Blue")
+    assert [id for id, row in rows.items() if row["empty"] == "colour"] == ["shoe-0", "bag-0"]
+
+
+def test_every_products_lookalikes_are_written(shop, tmp_path):
+    lookalike("search", "--all", "-k", 2, "--out", tmp_path / "all.csv")
+    rows = rows_of(tmp_path / "all.csv")
+    assert len(rows) == 98
+    assert all(row["id"] != row["lookalike"] for row in rows)
+    assert all(row["lookalike"].startswith("hat") for row in rows if row["id"].startswith("hat"))
+
+
+def test_a_failed_search_leaves_the_old_file_and_none_replaces_the_catalog(shop, tmp_path):
+    (out := tmp_path / "all.csv").write_text("old")
+    lookalike("search", "--all", "--filter", "size=M", "--out", out, exit_code=1)
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+    assert (
+        "overwrite" in lookalike("tag", "--all", "--out", shop / "catalog.csv", exit_code=1).stderr
+    )
 
 
 def imported_by(*arguments):
@@ -77,7 +109,7 @@ def release_copy(shop, tmp_path):
 
 
 def test_an_altered_release_is_refused(release_copy):
-    suffixes = {file.suffix for file in release_copy.iterdir()}
+    suffixes = {file.suffix for file in release_copy.rglob("*.*")}
     assert suffixes == {".json", ".npy", ".xml", ".bin", ".trained"}
     (release_copy / "0.npy").write_bytes(b"altered")
     with pytest.raises(LookalikeError, match=r"damaged: 0\.npy"):

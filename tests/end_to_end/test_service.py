@@ -1,30 +1,30 @@
-import subprocess
+import socket
+from io import BytesIO
 
-import httpx
 import pytest
+from PIL import Image
 
-from tests.commands import BIN, free_port, json_lines, lookalike
+from tests.commands import free_port, json_lines, lookalike, serving
+from tests.shops import encoded, photo
 
-KEY = {"Authorization": "Bearer sesame"}
+HAT = {"photo": encoded(photo("hat"))}
 
 
 @pytest.fixture(scope="module")
 def client(shop):
-    port = free_port()
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("LOOKALIKE_API_KEY", "sesame")
-        command = [BIN / "lookalike", "serve", "--port", str(port)]
-        server = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
-    with server:
-        try:
-            assert "Serving version 1" in server.stdout.readline()
-            yield httpx.Client(base_url=f"http://127.0.0.1:{port}", headers=KEY, timeout=60)
-        finally:
-            server.terminate()
+    with serving("--queue", 2, LOOKALIKE_API_KEY="sesame") as client:
+        client.headers["Authorization"] = "Bearer sesame"
+        yield client
 
 
-def test_health_has_the_version(client):
-    assert client.get("/healthz").json()["version"] == 1
+def test_health_has_the_version_and_needs_no_key(client):
+    assert client.get("/healthz", headers={"Authorization": ""}).json()["version"] == 1
+
+
+@pytest.mark.parametrize("path", ["/", "/metrics", "/docs", "/v1/products/hat-0/thumbnail"])
+def test_the_key_covers_everything_else(client, path):
+    assert client.get(path, headers={"Authorization": "Basic ="}).status_code == 401
+    assert client.get(path, auth=("anyone", "sesame")).status_code == 200
 
 
 @pytest.mark.parametrize("verb", ["tag", "search"])
@@ -34,18 +34,73 @@ def test_http_answers_as_the_command_does(client, shop, verb):
     assert [answer.json()] == json_lines(verb, file)
 
 
-def test_bad_requests_get_a_reason(client, shop):
-    good = {"photo": (shop / "hat/0.png").read_bytes()}
-    assert client.post("/v1/search?k=0", files=good).status_code == 422
+def test_a_product_has_lookalikes_with_thumbnails(client):
+    answer = client.get("/v1/products/hat-0/similar?k=2&filter=label=shoe").json()
+    assert [answer] == json_lines("search", "--id", "hat-0", "-k", 2, "--filter", "label=shoe")
+    assert [result["label"] for result in answer["results"]] == ["shoe", "shoe"]
+    assert Image.open(BytesIO(client.get(answer["results"][0]["thumbnail"]).content)).size == (
+        48,
+        64,
+    )
+    assert client.get("/v1/products/nothing/similar").status_code == 404
+
+
+def test_a_box_picks_one_product_out_of_two(client):
+    both = Image.new("RGB", (96, 64))
+    both.paste(photo("hat"), (0, 0))
+    both.paste(photo("shoe"), (48, 0))
+    answers = (
+        client.post(f"/v1/tag?box={box}", files={"photo": encoded(both)})
+        for box in ("0,0,48,64", "0.5,0,1,1")
+    )
+    assert [answer.json()["label"] for answer in answers] == ["hat", "shoe"]
+
+
+@pytest.mark.parametrize(
+    "query", ["k=0", "diversity=nan", "filter=size=M", "box=1,2,3", "box=500,500,600,600"]
+)
+def test_a_bad_parameter_gets_a_reason(client, query):
+    answer = client.post(f"/v1/search?{query}", files=HAT)
+    assert (answer.status_code, bool(answer.json()["detail"])) == (422, True)
+
+
+def test_a_missing_or_huge_upload_is_refused(client):
     assert client.post("/v1/tag").status_code == 422
-    assert client.post("/v1/tag", files=good, headers={"Authorization": "x"}).status_code == 401
     assert client.post("/v1/tag", files={"photo": bytes(51 * 2**20)}).status_code == 413
 
 
-def test_an_uploads_name_is_never_opened(client, shop):
+def test_no_path_is_opened_for_a_caller(client, shop):
     answer = client.post("/v1/tag", files={"photo": (str(shop / "hat/0.png"), b"")})
-    assert answer.status_code == 422
-    assert "not a photo" in answer.json()["detail"]
+    assert (answer.status_code, "not a photo" in answer.json()["detail"]) == (422, True)
+    assert client.get(f"/gradio_api/file={shop}/hat/0.png").status_code == 404
+    assert client.post("/gradio_api/upload", files=HAT).status_code == 404
+
+
+def test_a_full_queue_answers_503_and_recovers(client):
+    unfinished = (
+        b"POST /v1/tag HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer sesame\r\nContent-Length: 9\r\n"
+        b"Content-Type: multipart/form-data; boundary=x\r\nExpect: 100-continue\r\n\r\n"
+    )
+    waiting = [socket.create_connection(("127.0.0.1", client.base_url.port)) for _ in range(2)]
+    for caller in waiting:
+        caller.sendall(unfinished)
+        assert b"100 Continue" in caller.recv(99)
+    assert client.post("/v1/tag", files=HAT).status_code == 503
+    for caller in waiting:
+        caller.close()
+    assert any(client.post("/v1/tag", files=HAT).status_code == 200 for _ in range(1000))
+    assert 'lookalike_requests_total{route="tag",status="503"}' in client.get("/metrics").text
+
+
+def test_an_explanation_is_a_picture(client):
+    assert Image.open(BytesIO(client.post("/v1/explain", files=HAT).content)).size == (336, 448)
+
+
+def test_metrics_count_the_requests_of_every_worker(shop):
+    with serving("--workers", 2) as client:
+        client.headers["Connection"] = "close"
+        assert {client.post("/v1/tag", files=HAT).json()["label"] for _ in range(20)} == {"hat"}
+        assert 'lookalike_photos_total{unsure="false"} 20.0' in client.get("/metrics").text
 
 
 def test_a_port_in_use_is_named(client):

@@ -4,9 +4,11 @@ from pathlib import Path
 
 import pytest
 
+from lookalike.catalog import samples
 from lookalike.config import SAMPLE
 from lookalike.tracking.connection import connect
 from tests.commands import json_lines, lookalike, status, train, write_config
+from tests.servers import site
 from tests.shops import photo, write_folders, write_table
 
 
@@ -97,3 +99,20 @@ def test_a_wrong_label_is_pointed_out(tmp_path):
     assert (row["id"], row["title"], row["suggested"]) == ("hat-0", "'=A1", "hat")
     [answer] = json_lines("search", tmp_path / "bag", "--name", "mislabelled")
     assert answer["results"][0]["id"] == "bag-0"
+
+
+def test_the_demo_downloads_its_photos_once(tmp_path, monkeypatch):
+    photos = write_folders(
+        tmp_path / "set/clothing", {"train/hat": 4, "train/shoe": 4, "test/hat": 1}
+    )
+    for file in photos.rglob("*.png"):
+        file.rename(file.with_suffix(".jpg"))
+    archive = Path(shutil.make_archive(tmp_path / "archive", "zip", photos.parent)).read_bytes()
+    with site({"/archive.zip": archive}) as server:
+        monkeypatch.setattr(samples, "CLOTHING_ARCHIVE", f"{server.address}/archive.zip")
+        config = write_config(tmp_path, name="photos")
+        assert (
+            "9 products of a sample"
+            in lookalike("demo", "--photos", "--no-serve", "--config", config).stdout
+        )
+        assert server.statuses() == [200]

@@ -5,7 +5,7 @@ from lookalike.catalog.products import Photo
 from lookalike.config import MemberConfig
 from lookalike.errors import LookalikeError
 from lookalike.features.encoder import Encoder
-from lookalike.features.extraction import extract_features
+from lookalike.features.extraction import embed_photos
 from lookalike.features.preparation import prepare_encoder
 from lookalike.sources.fetcher import Fetcher
 from tests.commands import SMALL_MEMBER
@@ -39,6 +39,6 @@ def test_a_run_that_stops_keeps_what_it_had_and_caches_nothing_wrong(cache, tmp_
     listed = read(shop).photos()
     photo("shoe").save(listed[-1].source)
     with pytest.raises(LookalikeError, match="changed during this run"):
-        extract_features(listed, [encoder], cache, Fetcher())
-    assert extract_features(read(shop).photos(), [encoder], cache, Fetcher()) == 2
+        embed_photos(listed, [encoder], cache, Fetcher())
+    assert embed_photos(read(shop).photos(), [encoder], cache, Fetcher()) == 2
     assert cache.missing(encoder, listed) == {listed[-1].digest}

@@ -3,7 +3,7 @@ import pytest
 from PIL import Image
 
 from lookalike.config import MemberConfig
-from lookalike.features.extraction import extract_features
+from lookalike.features.extraction import embed_photos
 from lookalike.features.preparation import prepare_encoder
 from lookalike.models.fitting import fit_member
 from lookalike.sources.fetcher import Fetcher
@@ -33,7 +33,7 @@ def fit(marked, cache):
     def fit_to_marked(seed=0, **settings):
         config = MemberConfig(**{"trials": 0} | settings)
         encoder = prepare_encoder(config, cache)
-        extract_features(marked.photos(), [encoder], cache, Fetcher())
+        embed_photos(marked.photos(), [encoder], cache, Fetcher())
         return fit_member(config, encoder, marked, cache, Fetcher(), seed)
 
     return fit_to_marked

@@ -7,7 +7,7 @@ from lookalike.config import CatalogConfig
 from lookalike.config.catalog import FetchConfig
 from lookalike.errors import LookalikeError, OversizedError, PhotoError
 from lookalike.features.encoder import THUMBNAILS
-from lookalike.features.extraction import extract_features
+from lookalike.features.extraction import embed_photos
 from lookalike.sources.addresses import beside, shown
 from lookalike.sources.fetcher import SILENCES, Fetcher
 from tests.commands import free_port
@@ -34,7 +34,7 @@ def test_a_dead_link_is_named_and_the_others_keep_their_photos(shop):
 def test_a_photo_is_fetched_once_while_it_is_unchanged(shop, cache):
     def read_and_embed():
         catalog = read_catalog(CatalogConfig(source=f"{shop.address}/feed"), [cache.store])
-        return extract_features(catalog.photos(), [THUMBNAILS], cache, Fetcher())
+        return embed_photos(catalog.photos(), [THUMBNAILS], cache, Fetcher())
 
     assert (read_and_embed(), shop.statuses()) == (5, [200] * 6 + [404])
     shop.pages["/photos/0"] = encoded(photo("shoe"))

@@ -1,35 +1,52 @@
-"""Scoring a release on the test side, through the code that answers queries."""
+"""Scoring tags on the test side, through the code that answers queries."""
 
+import re
 from pathlib import Path
 
 import numpy as np
 
+from lookalike.catalog.names import plain
 from lookalike.catalog.products import Catalog, Examples
 from lookalike.evaluation.classification import Predictions, classification_figures, per_class
 from lookalike.evaluation.plots import plot_confusion, plot_roc
-from lookalike.evaluation.sheets import COLUMNS, RIGHT, WRONG, Tile, draw_sheet, in_rows, pictures
+from lookalike.evaluation.sheets import COLUMNS, Tile, draw_sheet, in_rows, pictures
 from lookalike.explanation import GradCam, overlay
 from lookalike.features.cache import FeatureCache
 from lookalike.heads.calibration import accuracy
 from lookalike.models.ensemble import Ensemble
 from lookalike.models.member import best
-from lookalike.release.answers import Lookalikes
 from lookalike.release.contents import Release
+from lookalike.release.readings import read_photos
 from lookalike.spreadsheet import write_csv
-from lookalike.stored import Array
 
-# Every query scans the index, so without a bound the time would grow with the catalog's square.
-MOST_SEARCHES = 3000
-MISTAKES_SHOWN, SEARCHES_SHOWN, RESULTS_SHOWN = 24, 8, 5
+MISTAKES_SHOWN = 24
 
 
-def evaluate_release(release: Release, cache: FeatureCache, folder: Path) -> dict[str, float]:
+def score_tagging(
+    release: Release, catalog: Catalog, cache: FeatureCache, folder: Path
+) -> dict[str, float]:
     """Returns the figures, and writes the tables, plots and sheets into `folder`."""
-    return _score_tagging(release, cache, folder) | _score_search(release, cache, folder)
+    figures = _score_label(release.models.ensemble, catalog.test(), cache, folder)
+    if not (test := catalog.examples(catalog.on("test"))):
+        return figures
+    seen = read_photos(release.models, test.photos, cache)
+    tags = release.tag([""] * len(test), seen)
+    figures["unsure_share"] = float(np.mean([tag.unsure for tag in tags]))
+    for attribute in release.models.tagger.attributes:
+        right = [
+            plain(cell) == plain(tag.attributes[attribute.column])
+            for product, tag in zip(test.products, tags, strict=True)
+            if (cell := product.value_of(attribute.column))
+        ]
+        if right:  # MLflow takes few characters in a metric's name.
+            name = re.sub(r"[^\w -]", "_", attribute.column)[:200]
+            figures[f"attribute_accuracy/{name}"] = float(np.mean(right))
+    return figures
 
 
-def _score_tagging(release: Release, cache: FeatureCache, folder: Path) -> dict[str, float]:
-    test, ensemble = release.catalog.test(), release.ensemble
+def _score_label(
+    ensemble: Ensemble, test: Examples, cache: FeatureCache, folder: Path
+) -> dict[str, float]:
     if not (test and ensemble.classes):
         return {}
     headed = [member for member in ensemble.members if member.head]
@@ -48,34 +65,6 @@ def _score_tagging(release: Release, cache: FeatureCache, folder: Path) -> dict[
         for member in headed
     }
     return classification_figures(predictions) | alone | {"test_photos": len(test)}
-
-
-def _score_search(release: Release, cache: FeatureCache, folder: Path) -> dict[str, float]:
-    """Test photos are the queries, and only products of the other sides may be found."""
-    catalog = release.catalog
-    test = catalog.examples(catalog.on("test"))
-    others = np.array([product.side != "test" for product in catalog.products])
-    if not (test and others.any()):
-        return {}
-    rows = np.random.default_rng(0).permutation(len(test))[:MOST_SEARCHES]
-    queries = [test.photos[row] for row in rows]
-    features = cache.read_all(release.encoders, queries)
-    answers = release.search([photo.source for photo in queries], features, 10, others)
-    _draw_searches(
-        catalog, test, rows[:SEARCHES_SHOWN], answers, cache, folder / "sample_searches.jpg"
-    )
-
-    matches = [
-        [result.label == label for result in answer.results] or [False]
-        for row, answer in zip(rows, answers, strict=True)
-        if (label := test.products[row].label)
-    ]
-    if not matches:
-        return {}
-    return {
-        "search_precision_at_1": float(np.mean([found[0] for found in matches])),
-        "search_precision_at_10": float(np.mean([np.mean(found) for found in matches])),
-    }
 
 
 def _draw_mistakes(
@@ -113,28 +102,3 @@ def _draw_explanations(
         for image, warmth, guess in zip(images, heat, guesses, strict=True)
     ]
     draw_sheet(f"Where {member.name} sees the predicted label (Grad-CAM)", [photos, reasons], file)
-
-
-def _draw_searches(
-    catalog: Catalog,
-    test: Examples,
-    rows: Array,
-    answers: list[Lookalikes],
-    cache: FeatureCache,
-    file: Path,
-) -> None:
-    products = {product.id: product for product in catalog.products}
-    lines = []
-    for row, answer in zip(rows, answers, strict=False):
-        label = test.products[row].label
-        line = [Tile(pictures([test.photos[row]], cache)[0], ("Query", label or ""))]
-        line += [
-            Tile(
-                pictures(products[result.id].photos[:1], cache)[0],
-                (f"{result.score:.2f}", result.label or ""),
-                RIGHT if result.label == label else WRONG,
-            )
-            for result in answer.results[:RESULTS_SHOWN]
-        ]
-        lines.append(line)
-    draw_sheet("Test photos and their nearest products", lines, file)

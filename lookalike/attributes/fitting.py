@@ -1,0 +1,130 @@
+"""Fitting the tagger, on every product outside the test side, labelled or not."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from lookalike.attributes.choice import choose_columns, learnable_values
+from lookalike.attributes.tagger import GAMMA, Attribute, Tagger
+from lookalike.catalog.products import UNLEARNED, Catalog
+from lookalike.config import Config
+from lookalike.features.cache import FeatureCache
+from lookalike.features.encoder import COLOURS, Encoder
+from lookalike.features.joining import Joined
+from lookalike.heads.calibration import accuracy, fit_temperature
+from lookalike.heads.kernel import Basis
+from lookalike.heads.scoring import BLOCK, as_scores
+from lookalike.models.ensemble import Ensemble
+from lookalike.progress import say
+from lookalike.stored import Array
+
+MOST_PHOTOS, MOST_LANDMARKS, ENOUGH_HELD_OUT = 30_000, 5000, 1500
+RIDGE, COLOUR_WEIGHT = 0.15, 0.5
+# The share of the catalog's own unseen photos that are called unlike it.
+UNFAMILIAR_SHARE = 0.05
+# A column that wasn't asked for must mend this share of the mistakes of guessing its usual value.
+LEAST_GAIN = 0.15
+
+
+def fit_tagger(catalog: Catalog, ensemble: Ensemble, config: Config, cache: FeatureCache) -> Tagger:
+    products = catalog.on("train", "validation") or catalog.products
+    values = {
+        column: learnable_values(column, products, config.catalog.min_class_size)
+        for column in choose_columns(catalog, config.attributes)
+    }
+    for column in [column for column in values if len(values[column]) < 2]:
+        say(f"{column} isn't learned: it takes two values that several products have.")
+        del values[column]
+    # With no attribute to tag, tagging should run no backbone that the label doesn't need.
+    searching = ensemble.encoders_of(config.search.members)
+    encoders = [*searching, COLOURS] if values else ensemble.voting_encoders or searching
+
+    examples = catalog.examples(products)
+    most = MOST_PHOTOS if values else MOST_LANDMARKS // 2
+    rows = np.random.default_rng(config.seed).permutation(len(examples))[:most]
+    joined, points = _join(encoders, cache.read_all(encoders, [examples.photos[r] for r in rows]))
+    landmarks, folds = points[:MOST_LANDMARKS], examples.folds[rows]
+
+    attributes = []
+    if values:
+        learner = _Learner.of(points, landmarks, folds)
+        owners = [examples.products[row] for row in rows]
+        for column, learned in values.items():
+            truth = catalog.numbered(owners, column, learned)
+            attribute = learner.learn(column, learned, truth)
+            if attribute and (config.attributes is not None or _is_visible(attribute, truth)):
+                attributes.append(attribute)
+    return Tagger(
+        joined=joined,
+        landmarks=landmarks,
+        attributes=attributes,
+        familiar_from=_familiar_from(landmarks, folds[:MOST_LANDMARKS]),
+    )
+
+
+def _join(encoders: Sequence[Encoder], features: dict[str, Array]) -> tuple[Joined, Array]:
+    joined = Joined.fit(encoders, features, {COLOURS.key: COLOUR_WEIGHT})
+    return joined, joined(features)
+
+
+@dataclass(frozen=True)
+class _Learner:
+    """Columns differ only in which rows they have a value for, so they share most of their sums."""
+
+    basis: Basis
+    mapped: Array
+    gram: Array
+    held_out: list[tuple[Array, Array]]  # Some folds' rows, each with its share of the gram.
+
+    @classmethod
+    def of(cls, points: Array, landmarks: Array, folds: Array) -> "_Learner":
+        basis = Basis(landmarks, GAMMA)
+        mapped = np.empty((len(points), len(landmarks)), np.float32)
+        for start in range(0, len(points), BLOCK):
+            mapped[start : start + BLOCK] = basis.map(points[start : start + BLOCK])
+        held_out: list[tuple[Array, Array]] = []
+        for fold in np.unique(folds):
+            if sum(len(rows) for rows, _ in held_out) < ENOUGH_HELD_OUT:
+                part = mapped[rows := np.flatnonzero(folds == fold)]
+                held_out.append((rows, part.T @ part))
+        return cls(basis, mapped, mapped.T @ mapped, held_out)
+
+    def learn(self, column: str, values: list[str], truth: Array) -> Attribute | None:
+        targets = (truth[:, None] == np.arange(len(values))).astype(np.float32)
+        everything = np.arange(len(truth))
+        gram, moments = self._gram_of_known(self.gram, everything, truth), self.mapped.T @ targets
+        scores, labels = [], []
+        for rows, share in self.held_out:
+            own = self._gram_of_known(share, rows, truth)
+            rows = rows[truth[rows] != UNLEARNED]
+            rest = moments - self.mapped[rows].T @ targets[rows]
+            scores.append(self.mapped[rows] @ self.basis.solve(gram - own, rest, RIDGE))
+            labels.append(truth[rows])
+        unseen, right = as_scores(np.vstack(scores)), np.concatenate(labels)
+        if not len(right):
+            return None
+        weights = self.basis.weights(self.basis.solve(gram, moments, RIDGE))
+        return Attribute(
+            column=column,
+            values=values,
+            weights=weights,
+            temperature=fit_temperature(unseen, right),
+            accuracy=accuracy(unseen, right),
+        )
+
+    def _gram_of_known(self, gram: Array, rows: Array, truth: Array) -> Array:
+        unknown = self.mapped[rows[truth[rows] == UNLEARNED]]
+        return gram - unknown.T @ unknown
+
+
+def _is_visible(attribute: Attribute, truth: Array) -> bool:
+    usual = np.bincount(known := truth[truth != UNLEARNED]).max() / len(known)
+    return bool(attribute.accuracy > usual + LEAST_GAIN * (1 - usual))
+
+
+def _familiar_from(landmarks: Array, folds: Array) -> float:
+    """Only landmarks of other folds count: a photo's own fold holds its copies and its style."""
+    cosines = landmarks @ landmarks.T
+    cosines[folds[:, None] == folds] = -1
+    return float(np.quantile(cosines.max(axis=1), UNFAMILIAR_SHARE))

@@ -1,0 +1,151 @@
+"""Scoring search: test photos are the queries, and only the other sides may be found."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import faiss
+import numpy as np
+
+from lookalike.catalog.names import plain
+from lookalike.catalog.products import LABEL, Catalog, Examples, Product
+from lookalike.evaluation.sheets import COLUMNS, RIGHT, WRONG, Tile, draw_sheet, pictures
+from lookalike.features.cache import FeatureCache
+from lookalike.features.encoder import Encoder
+from lookalike.release.contents import Release
+from lookalike.release.readings import read_photos
+from lookalike.search.copies import altered_copies
+from lookalike.search.index import Wanted
+from lookalike.search.neighbours import exact_nearest
+from lookalike.stored import Array
+
+# Every query scans the index, so without a bound the time would grow with the catalog's square.
+MOST_SEARCHES = 3000
+ALTERED_SEARCHES, SEARCHES_SHOWN, K = 100, 8, 10
+
+# For each query, the positions of the products that it found.
+Found = list[list[int]]
+
+
+def search_queries(catalog: Catalog, products: Sequence[Product]) -> Examples:
+    chosen = np.random.default_rng(0).permutation(len(products))[:MOST_SEARCHES]
+    return catalog.examples([products[n] for n in chosen]).first(MOST_SEARCHES)
+
+
+def search_others(
+    release: Release, catalog: Catalog, queries: Examples, cache: FeatureCache
+) -> Found:
+    others = np.array([product.side != "test" for product in catalog.products])
+    seen = read_photos(release.models, queries.photos, cache)
+    return [[m.product for m in matches] for matches in release.matches(seen, Wanted(K, others))]
+
+
+def agreement(catalog: Catalog, queries: Examples, found: Found, columns: Sequence[str]) -> Array:
+    """For each query that has all of the columns, the share of its results that match in all."""
+
+    def cells(product: Product) -> list[str]:
+        return [plain(product.value_of(column) or "") for column in columns]
+
+    return np.array(
+        [
+            np.mean([cells(catalog.products[n]) == wanted for n in results] or [False])
+            for query, results in zip(queries.products, found, strict=True)
+            if all(wanted := cells(query))
+        ]
+    )
+
+
+def score_search(
+    release: Release, catalog: Catalog, cache: FeatureCache, folder: Path
+) -> dict[str, float]:
+    queries = search_queries(catalog, catalog.on("test"))
+    if not (queries and catalog.on("train", "validation")):
+        return {}
+    ours = search_others(release, catalog, queries, cache)
+    _draw_searches(release, catalog, queries, ours, cache, folder / "sample_searches.jpg")
+
+    encoder = published_encoder(release)
+    everything = _as_published(encoder, cache.read(encoder, catalog.photos()))
+    owners = release.index.owners
+    others = np.array([product.side != "test" for product in catalog.products])[owners]
+    asked = _as_published(encoder, cache.read(encoder, queries.photos))
+    theirs = _flat_l2(everything[others], owners[others], asked)
+
+    count = min(ALTERED_SEARCHES, len(queries))
+    originals, features = altered_copies(queries.photos, count, release.models.encoders(), cache)
+    matches = release.matches(release.models.see(features), Wanted(1))
+    firsts = {
+        "search": [[match.product for match in found] for found in matches],
+        "published_search": _flat_l2(
+            everything, owners, _as_published(encoder, features[encoder.key])
+        ),
+    }
+    figures = {"index_recall_at_10": release.index.neighbours.recall}
+    for method, found in (("search", ours), ("published_search", theirs)):
+        own = [
+            any(photo.likeness == original.likeness for photo in catalog.products[first].photos)
+            for original, (first, *_) in zip(originals, firsts[method], strict=True)
+        ]
+        shares = {
+            "precision_at_1": agreement(catalog, queries, [f[:1] for f in found], [LABEL]),
+            "precision_at_10": agreement(catalog, queries, found, [LABEL]),
+            "altered_copy_first": np.array(own),
+        }
+        if release.models.tagger.attributes:
+            shares["all_match_at_10"] = agreement(catalog, queries, found, [*release.models.values])
+        figures |= {f"{method}_{name}": float(s.mean()) for name, s in shares.items() if len(s)}
+    return figures
+
+
+def published_encoder(release: Release) -> Encoder:
+    """The published recommender uses DINOv2. A run without one lends its first backbone."""
+    networks = [encoder for encoder in release.models.space.encoders if encoder.blueprint]
+    return max(networks, key=_is_dinov2)
+
+
+def _is_dinov2(encoder: Encoder) -> bool:
+    member = encoder.blueprint and encoder.blueprint.member
+    return bool(member and member.backbone.startswith("dinov2") and not member.trains_on_pixels)
+
+
+def _as_published(encoder: Encoder, features: Array) -> Array:
+    """Of DINOv2's features, the class token is the first half."""
+    return features[:, : features.shape[1] // 2] if _is_dinov2(encoder) else features
+
+
+def _flat_l2(vectors: Array, owners: Array, queries: Array) -> Found:
+    depth = min(len(vectors), K * int(np.bincount(owners).max()))
+    rows = exact_nearest(vectors, queries.astype(np.float32), faiss.METRIC_L2, depth)
+    return [list(dict.fromkeys(found))[:K] for found in owners[rows].tolist()]
+
+
+def _draw_searches(
+    release: Release,
+    catalog: Catalog,
+    queries: Examples,
+    found: Found,
+    cache: FeatureCache,
+    file: Path,
+) -> None:
+    columns = [column for column in release.models.values if column != LABEL]
+    shown = [
+        [query, *(catalog.products[n] for n in results[: COLUMNS - 1])]
+        for query, results in zip(queries.products[:SEARCHES_SHOWN], found, strict=False)
+    ]
+    photos = [
+        photo
+        for query, (_, *results) in zip(queries.photos, shown, strict=False)
+        for photo in (query, *(result.photos[0] for result in results))
+    ]
+    images = iter(pictures(photos, cache))
+    rows = [
+        [
+            Tile(
+                next(images),
+                (p.label or "", ", ".join(filter(None, map(p.value_of, columns)))),
+                RIGHT if p.label == line[0].label else WRONG,
+            )
+            for p in line
+        ]
+        for line in shown
+    ]
+    draw_sheet("Test photos, on the left, and their lookalikes", rows, file)

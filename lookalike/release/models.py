@@ -1,0 +1,53 @@
+"""All that a release has learned. A refresh keeps it, and changes only the products."""
+
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from lookalike.attributes.tagger import Tagger
+from lookalike.catalog.products import LABEL
+from lookalike.features.encoder import Encoder, Features, distinct
+from lookalike.models.ensemble import Ensemble
+from lookalike.search.space import SearchSpace
+from lookalike.stored import Array, Stored
+
+
+class Seen(NamedTuple):
+    """What the models make of some photos. Probabilities go by column, the label's under LABEL."""
+
+    probabilities: dict[str, Array]
+    familiar: Array
+    looks: Array
+
+    def rows(self, rows: Array | slice) -> Self:
+        probabilities = {column: part[rows] for column, part in self.probabilities.items()}
+        return type(self)(probabilities, self.familiar[rows], self.looks[rows])
+
+
+class Models(Stored):
+    """`id` is the same in every release that has these models."""
+
+    id: str
+    ensemble: Ensemble
+    tagger: Tagger
+    space: SearchSpace
+
+    @cached_property
+    def values(self) -> dict[str, list[str]]:
+        return learned_values(self.ensemble, self.tagger)
+
+    def encoders(self, searching: bool = True) -> list[Encoder]:
+        tagging = [*self.ensemble.voting_encoders, *self.tagger.joined.encoders]
+        return distinct([*tagging, *(self.space.encoders if searching else [])])
+
+    def see(self, features: Features, searching: bool = True) -> Seen:
+        attributes, familiar = self.tagger.tags(features)
+        label = {LABEL: self.ensemble.probabilities(features)} if self.ensemble.classes else {}
+        looks = self.space.look(features) if searching else np.empty((len(familiar), 0))
+        return Seen(label | attributes, familiar, looks)
+
+
+def learned_values(ensemble: Ensemble, tagger: Tagger) -> dict[str, list[str]]:
+    label = {LABEL: ensemble.classes} if ensemble.classes else {}
+    return label | {attribute.column: attribute.values for attribute in tagger.attributes}

@@ -1,0 +1,100 @@
+"""The FAISS index: exact for a small catalog, and approximate for a large one."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from math import ceil, isqrt
+from typing import Any, Self
+
+import faiss
+import numpy as np
+
+from lookalike.config.run import Metric
+from lookalike.stored import Array, Stored
+
+MOST_EXACT = 40_000
+WANTED_RECALL, LEAST_PROBES = 0.97, 8
+BLOCK = 32_768
+METRICS = {"euclidean": faiss.METRIC_L2, "manhattan": faiss.METRIC_L1}
+
+
+class Neighbours(Stored):
+    """A large index is cut into `cells`, of which a search reads `probes`.
+
+    `recall` is then the share of the exact top ten that it found, when it was built.
+    """
+
+    serialised: Array
+    cells: int = 1
+    probes: int = 1
+    recall: float = 1
+
+    @classmethod
+    def build(cls, vectors: Array, metric: Metric, queries: Array) -> Self:
+        """`queries` are like those to come. An approximate index is tuned and measured on them."""
+        measure = METRICS.get(metric, faiss.METRIC_INNER_PRODUCT)
+        # FAISS has the Manhattan distance only for an exact index.
+        cells = (
+            1 if len(vectors) <= MOST_EXACT or metric == "manhattan" else 2 * isqrt(len(vectors))
+        )
+        layout = "Flat" if cells == 1 else f"IVF{cells},SQ8"
+        index = faiss.index_factory(vectors.shape[1], layout, measure)
+        if cells > 1:
+            index.train(vectors[np.random.default_rng(0).permutation(len(vectors))[: 40 * cells]])
+            index.make_direct_map()
+        for block in _blocks(vectors):
+            index.add(block)
+        probes, recall = 1, 1.0
+        if cells > 1:
+            probes, recall = _tune(index, queries, exact_nearest(vectors, queries, measure))
+        return cls(
+            serialised=faiss.serialize_index(index), cells=cells, probes=probes, recall=recall
+        )
+
+    @cached_property
+    def _faiss(self) -> Any:
+        # Read in place, so that a service's workers share one copy of a mapped file.
+        start = faiss.swig_ptr(self.serialised)
+        return faiss.read_index(faiss.ZeroCopyIOReader(start, self.serialised.size))
+
+    def vectors(self, rows: Array) -> Array:
+        return self._faiss.reconstruct_batch(rows)
+
+    def search(
+        self, queries: Array, depth: int, allowed: Array | None, effort: float
+    ) -> tuple[Array, Array]:
+        """Measures and rows, best first. `effort` multiplies the cells that are read."""
+        bits = None if allowed is None else np.packbits(allowed, bitorder="little")
+        selector = None if bits is None else faiss.IDSelectorBitmap(bits)
+        parameters = faiss.SearchParameters(sel=selector)
+        if self.cells > 1:
+            probes = min(self.cells, ceil(self.probes * effort))
+            parameters = faiss.SearchParametersIVF(sel=selector, nprobe=probes)
+        return self._faiss.search(queries, depth, params=parameters)
+
+    def is_exhaustive(self, effort: float) -> bool:
+        return self.probes * effort >= self.cells
+
+
+def exact_nearest(
+    vectors: Array, queries: Array, measure: int = faiss.METRIC_INNER_PRODUCT, k: int = 10
+) -> Array:
+    best = faiss.ResultHeap(len(queries), k, keep_max=measure == faiss.METRIC_INNER_PRODUCT)
+    for number, block in enumerate(_blocks(vectors)):
+        measured, rows = faiss.knn(queries, block, k, measure)
+        best.add_result(measured, rows + number * BLOCK)
+    best.finalize()
+    return best.I
+
+
+def _blocks(vectors: Array) -> Iterator[Array]:
+    return (vectors[n : n + BLOCK].astype(np.float32) for n in range(0, len(vectors), BLOCK))
+
+
+def _tune(index: Any, queries: Array, exact: Array) -> tuple[int, float]:
+    probes = LEAST_PROBES
+    while True:
+        found = index.search(queries, 10, params=faiss.SearchParametersIVF(nprobe=probes))[1]
+        recall = float((found[:, :, None] == exact[:, None]).any(axis=1).mean())
+        if recall >= WANTED_RECALL or probes >= index.nlist / 8:
+            return probes, recall
+        probes = ceil(1.5 * probes)

@@ -1,0 +1,1 @@
+"""The HTTP service, and the page to try it on."""

@@ -1,0 +1,52 @@
+"""The service, put together."""
+
+from importlib.metadata import version
+
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import JSONResponse
+from prometheus_client import CONTENT_TYPE_LATEST
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+
+from lookalike.errors import LookalikeError, UnknownProductError
+from lookalike.service.api import Explain, create_api
+from lookalike.service.champion import Champion
+from lookalike.service.guards import OPEN_PATH, KeyGuard, QueueGuard
+from lookalike.service.metrics import VERSION, Measured, exposition
+from lookalike.service.page import add_page
+from lookalike.service.settings import MAX_UPLOAD_MEGABYTES, ServiceSettings
+
+
+def create_app(settings: ServiceSettings, api_key: str | None, explain: Explain | None) -> FastAPI:
+    """Returns once the release is loaded and warm."""
+    champion = Champion(settings)
+    VERSION.set(champion.live.version)
+    app = FastAPI(
+        title="lookalike",
+        version=version("lookalike"),
+        description=f"A request may have {MAX_UPLOAD_MEGABYTES} MB.",
+        redoc_url=None,
+    )
+
+    @app.exception_handler(LookalikeError)
+    async def refuse(_: Request, error: LookalikeError) -> JSONResponse:
+        status = 404 if isinstance(error, UnknownProductError) else 422
+        return JSONResponse({"detail": error.message}, status)
+
+    @app.get(OPEN_PATH)
+    async def health() -> dict[str, str | int]:
+        return {"status": "ok", "version": champion.live.version}
+
+    @app.get("/metrics", response_class=Response)
+    def metrics() -> Response:
+        return Response(exposition(), media_type=CONTENT_TYPE_LATEST)
+
+    app.include_router(create_api(champion, settings.threads, explain))
+    add_page(app)
+
+    # A request meets the last of these first.
+    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_UPLOAD_MEGABYTES * 2**20)
+    app.add_middleware(QueueGuard, most=settings.queue)
+    if api_key:
+        app.add_middleware(KeyGuard, key=api_key)
+    app.add_middleware(Measured)
+    return app

@@ -1,0 +1,54 @@
+"""What a request must pass before its body is read."""
+
+from base64 import b64decode
+from contextlib import suppress
+from hmac import compare_digest
+
+from starlette.datastructures import Headers
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+OPEN_PATH = "/healthz"
+
+
+class KeyGuard:
+    """Programs send the key as a bearer token. A browser asks for it, as the password."""
+
+    def __init__(self, app: ASGIApp, key: str) -> None:
+        self._app, self._key = app, key.encode()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        answer = self._app
+        if scope["type"] != "lifespan" and scope["path"] != OPEN_PATH and not self._admits(scope):
+            reason = "Send the API key as `Authorization: Bearer KEY`, or as any user's password."
+            asking = {"WWW-Authenticate": 'Basic realm="lookalike", charset="UTF-8"'}
+            answer = JSONResponse({"detail": reason}, 401, asking)
+        await answer(scope, receive, send)
+
+    def _admits(self, scope: Scope) -> bool:
+        scheme, _, token = Headers(scope=scope).get("authorization", "").partition(" ")
+        given = token.encode("latin-1")
+        if scheme.lower() == "basic":
+            with suppress(ValueError):
+                given = b64decode(given).partition(b":")[2]
+        return compare_digest(given, self._key)
+
+
+class QueueGuard:
+    """Past its bound a query is turned away at once, so that waiting and memory stay bounded."""
+
+    def __init__(self, app: ASGIApp, most: int) -> None:
+        self._app, self._free = app, most
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope.get("method") != "POST" and not scope.get("path", "").endswith("/similar"):
+            await self._app(scope, receive, send)
+        elif not self._free:
+            busy = JSONResponse({"detail": "The queue is full."}, 503, {"Retry-After": "1"})
+            await busy(scope, receive, send)
+        else:
+            self._free -= 1
+            try:
+                await self._app(scope, receive, send)
+            finally:
+                self._free += 1

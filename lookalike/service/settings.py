@@ -1,0 +1,19 @@
+"""How the service is run."""
+
+import os
+
+from lookalike.config.settings import Settings
+
+MAX_UPLOAD_MEGABYTES = 50
+
+
+class ServiceSettings(Settings):
+    name: str
+    version: int
+    workers: int = 1
+    queue: int = 32
+
+    @property
+    def threads(self) -> int:
+        """Each worker's share of the cores."""
+        return max(1, (os.cpu_count() or 1) // self.workers)

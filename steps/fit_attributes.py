@@ -1,0 +1,26 @@
+from typing import Annotated
+
+from zenml import step
+
+from lookalike.attributes.fitting import fit_tagger
+from lookalike.attributes.tagger import Tagger
+from lookalike.catalog.products import Catalog
+from lookalike.config import Config
+from lookalike.models.ensemble import Ensemble
+from lookalike.progress import say
+from materializers.stored import StoredMaterializer
+from steps.context import feature_cache, tracked
+
+
+@step(output_materializers=StoredMaterializer)
+def fit_attributes(
+    catalog: Catalog, ensemble: Ensemble, config: Config
+) -> Annotated[Tagger, "tagger"]:
+    """Learn the other columns, and what a photo that is unlike the catalog looks like."""
+    with tracked(config) as run:
+        tagger = fit_tagger(catalog, ensemble, config, feature_cache())
+        run.log_parameters({"attributes_learned": [a.column for a in tagger.attributes]})
+    if tagger.attributes:
+        scores = ", ".join(f"{a.column} {a.accuracy:.1%}" for a in tagger.attributes)
+        say(f"Attributes, by held-out accuracy: {scores}")
+    return tagger

@@ -1,0 +1,77 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lookalike.catalog.products import Catalog, Product
+from lookalike.errors import LookalikeError
+from lookalike.release.filters import products_matching
+from lookalike.release.shelf import Shelf
+
+
+def shelf_of(products):
+    catalog = Catalog(source="", label_column="type", products=products, classes=[], problems=[])
+    return Shelf.of(catalog, [b""] * len(products), {}, np.ones(len(products), bool))
+
+
+ROWS = [
+    ("Hat", "Black", "10.00 USD"),
+    ("Hat", "black ", "25"),
+    ("Bag", "Red, White", "9,50"),
+    (None, "Red", ""),
+]
+SHELF = shelf_of(
+    [
+        Product(str(n), (), a, attributes={"Colour": b, "price": c})
+        for n, (a, b, c) in enumerate(ROWS)
+    ]
+)
+
+
+@pytest.mark.parametrize(
+    ("filters", "kept"),
+    [
+        (["colour=BLACK"], [0, 1]),
+        (["colour=Black,Red"], [0, 1, 3]),
+        (["colour=Black", "colour=Red"], [0, 1, 3]),
+        (["colour=Red, White"], [2]),
+        (["colour=Green"], []),
+        (["type=Hat", "price=..20"], [0]),
+        (["label=Bag"], [2]),
+        (["label="], [3]),
+        (["price=9.5..10"], [0, 2]),
+        (["price>9.5", "price <= 25"], [0, 1]),
+        (["price=10"], [0]),
+    ],
+)
+def test_a_filter_keeps_what_it_says(filters, kept):
+    assert np.flatnonzero(products_matching(SHELF, filters)).tolist() == kept
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("black", "A filter is like"),
+        ("color=Red", "Did you mean 'Colour'"),
+        ("price<cheap", "isn't a number"),
+        ("colour=1..2", "its column has none"),
+    ],
+)
+def test_a_bad_filter_is_explained(text, reason):
+    with pytest.raises(LookalikeError, match=reason):
+        products_matching(SHELF, [text])
+
+
+@given(st.sampled_from(["price", "colour", ""]), st.text("<>=.,|-19e aé\n", max_size=8))
+def test_any_filter_gives_flags_or_a_plain_error(column, rest):
+    try:
+        assert products_matching(SHELF, [column + rest]).shape == (4,)
+    except LookalikeError as error:
+        assert error.message
+
+
+@given(st.lists(st.text(min_size=1), min_size=1, unique=True))
+def test_every_id_is_found_where_it_is(ids):
+    shelf = shelf_of([Product(id, ()) for id in ids])
+    assert [shelf.position(id) for id in ids] == list(range(len(ids)))
+    assert shelf.position("".join(ids) + "?") is None
