@@ -55,28 +55,26 @@ class SearchIndex(Stored):
 
         A wrongly predicted colour would otherwise hide the very product that the photo shows.
         """
+        allowed = wanted.among
+        if allowed is not None and len(self.owners) > self._products:
+            allowed = allowed[self.owners]
         widened = replace(wanted, k=wanted.k * CANDIDATES) if wanted.diversity else wanted
-        found = self._search(space, queries, most, widened)
+        found = self._search(space, queries, most, allowed, widened)
         if look_first and space.traits:
             looks = np.pad(space.looks_in(queries), ((0, 0), (0, space.trait_width)))
-            closest = self._search(space, looks, 0 * most, replace(wanted, k=1))
-            found = [
-                _each_once(
-                    first + [m._replace(score=min(m.score, first[0].score)) for m in rest], widened
-                )
-                for first, rest in zip(closest, found, strict=True)
-            ]
+            # No more effort under a filter: the very product is in the nearest cells, or nowhere.
+            measured, rows = self.neighbours.search(looks, 1, allowed, 1)
+            for query, closest in enumerate(map(self._matches, space.scores(measured), rows)):
+                both = sorted(closest + found[query], key=lambda match: -match.score)
+                found[query] = _each_once(both, widened)
         if wanted.diversity:
             return [self._spread_out(space, matches, wanted) for matches in found]
         return found
 
     def _search(
-        self, space: SearchSpace, queries: Array, most: Array, wanted: Wanted
+        self, space: SearchSpace, queries: Array, most: Array, allowed: Array | None, wanted: Wanted
     ) -> list[list[Match]]:
         """Looks deeper and wider until it has k products, or there are no more."""
-        allowed = wanted.among
-        if allowed is not None and len(self.owners) > self._products:
-            allowed = allowed[self.owners]
         available = len(self.owners) if allowed is None else int(np.count_nonzero(allowed))
         found: list[list[Match]] = [[] for _ in queries]
         pending = np.arange(len(queries) if available else 0)
@@ -87,15 +85,17 @@ class SearchIndex(Stored):
             depth = min(depth, available)
             measured, rows = self.neighbours.search(queries[pending], depth, allowed, effort)
             scores = space.scores(measured - most[pending, None])
-            for query, own_scores, own in zip(pending, scores, rows, strict=True):
-                own = own[own >= 0]
-                matches = map(Match, self.owners[own].tolist(), own_scores.tolist(), own.tolist())
-                found[query] = _each_once(list(matches), wanted)
+            for query, matches in zip(pending, map(self._matches, scores, rows), strict=True):
+                found[query] = _each_once(matches, wanted)
             if depth == available and self.neighbours.is_exhaustive(effort):
                 break
             pending = pending[[len(found[query]) < wanted.k for query in pending]]
             depth, effort = 4 * depth, 4 * effort
         return found
+
+    def _matches(self, scores: Array, rows: Array) -> list[Match]:
+        rows = rows[rows >= 0]
+        return list(map(Match, self.owners[rows].tolist(), scores.tolist(), rows.tolist()))
 
     def _spread_out(self, space: SearchSpace, matches: list[Match], wanted: Wanted) -> list[Match]:
         """Maximal marginal relevance: each next result is good, and unlike those before it."""

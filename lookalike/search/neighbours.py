@@ -12,7 +12,7 @@ from lookalike.config.run import Metric
 from lookalike.stored import Array, Stored
 
 MOST_EXACT = 40_000
-WANTED_RECALL, LEAST_PROBES = 0.97, 8
+WANTED_RECALL, LEAST_PROBES = 0.97, 32
 BLOCK = 32_768
 METRICS = {"euclidean": faiss.METRIC_L2, "manhattan": faiss.METRIC_L1}
 
@@ -39,6 +39,7 @@ class Neighbours(Stored):
         layout = "Flat" if cells == 1 else f"IVF{cells},SQ8"
         index = faiss.index_factory(vectors.shape[1], layout, measure)
         if cells > 1:
+            index.by_residual = False  # So that a trait's two values are stored without rounding.
             index.train(vectors[np.random.default_rng(0).permutation(len(vectors))[: 40 * cells]])
             index.make_direct_map()
         for block in _blocks(vectors):
@@ -91,10 +92,12 @@ def _blocks(vectors: Array) -> Iterator[Array]:
 
 
 def _tune(index: Any, queries: Array, exact: Array) -> tuple[int, float]:
-    probes = LEAST_PROBES
-    while True:
+    def recall(probes: int) -> float:
         found = index.search(queries, 10, params=faiss.SearchParametersIVF(nprobe=probes))[1]
-        recall = float((found[:, :, None] == exact[:, None]).any(axis=1).mean())
-        if recall >= WANTED_RECALL or probes >= index.nlist / 8:
-            return probes, recall
+        return float((found[:, :, None] == exact[:, None]).any(axis=1).mean())
+
+    # What 8 bits lose, no number of cells wins back.
+    wanted, probes = min(WANTED_RECALL, recall(index.nlist // 4) - 0.005), LEAST_PROBES
+    while (reached := recall(probes)) < wanted:
         probes = ceil(1.5 * probes)
+    return probes, reached

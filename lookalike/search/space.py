@@ -12,8 +12,9 @@ from lookalike.features.joining import Joined
 from lookalike.heads.scoring import Layer, unit_length
 from lookalike.stored import Array, Stored
 
-# Traits are stored this faintly, and asked for that much louder, so that looks shape the index.
-STORED_LOUDNESS = 0.3
+# Traits are stored this faintly, and asked for that much louder, so that an approximate index's
+# cells suit both a search by traits and one by look alone.
+STORED_LOUDNESS = 0.5
 
 
 class FittedLook(Stored):

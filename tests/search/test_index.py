@@ -117,4 +117,4 @@ def test_the_recall_measured_at_build_time_holds_for_other_queries(monkeypatch):
     recall = np.mean([np.isin(one, other) for one, other in zip(exact, found, strict=True)])
     assert recall == pytest.approx(built.recall, abs=0.02)
     assert recall > 0.95
-    assert built.probes < built.cells / 4
+    assert built.probes < built.cells / 3
