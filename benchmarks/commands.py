@@ -27,7 +27,7 @@ class Measured:
         return [json.loads(line) for line in self.output.splitlines()]
 
 
-def lookalike(home: Path, *arguments: object) -> Measured:
+def lookalike(home: Path, *arguments: object, status: int = 0) -> Measured:
     """Wall time and peak resident memory of one command, from a cold start."""
     command = [PROGRAM, *map(str, arguments)]
     environment = os.environ | {"LOOKALIKE_HOME": str(home)}
@@ -35,9 +35,9 @@ def lookalike(home: Path, *arguments: object) -> Measured:
     with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
         assert process.stdout
         output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"Failed: {' '.join(command)}")
+        _, ending, usage = os.wait4(process.pid, 0)
+    if (code := os.waitstatus_to_exitcode(ending)) != status:
+        sys.exit(f"Status {code}, not {status}: {' '.join(command[:9])}")
     return Measured(output, perf_counter() - started, usage.ru_maxrss * 1024 / 1e9)
 
 

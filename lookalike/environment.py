@@ -2,8 +2,10 @@
 
 import os
 import sqlite3
+from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
+from time import time
 
 import click
 
@@ -28,6 +30,13 @@ FRAMEWORK_DEFAULTS = {
 
 def home() -> Path:
     return Path(os.environ.get("LOOKALIKE_HOME") or ".lookalike").expanduser().resolve()
+
+
+def prune_home(seconds_by_folder: Mapping[str, float]) -> None:
+    for folder, seconds in seconds_by_folder.items():
+        for file in (home() / folder).glob("*"):
+            if time() - file.stat().st_mtime > seconds:
+                file.unlink(missing_ok=True)
 
 
 def stop_usage_reporting() -> None:

@@ -22,6 +22,22 @@ class UnknownProductError(LookalikeError):
     """An id that the release doesn't have."""
 
 
+class DamagedReleaseError(LookalikeError):
+    """A release whose files aren't those that were written."""
+
+
+class RefusedError(LookalikeError):
+    """The run did its work, and the gate kept its release from being served."""
+
+    exit_code = 3
+
+
+class BusyError(LookalikeError):
+    """Another run of the same model is at work."""
+
+    exit_code = 4
+
+
 def suggest(wanted: str, known: Iterable[str]) -> str:
     """The end of a message about a name that isn't known."""
     names = list(known)

@@ -4,15 +4,28 @@ from zenml import step
 
 from lookalike.catalog.products import Catalog
 from lookalike.config import Config
+from lookalike.refreshing.plan import Plan
 from lookalike.release.building import build_release
 from lookalike.release.contents import Release
 from lookalike.release.models import Models
-from materializers.stored import StoredMaterializer
+from lookalike.release.origin import Origin
 from steps.context import feature_cache, tracked
 
 
-@step(output_materializers=StoredMaterializer)
-def build_index(catalog: Catalog, models: Models, config: Config) -> Annotated[Release, "release"]:
-    """Index every product, labelled or not."""
+@step
+def build_index(
+    catalog: Catalog, models: Models | None, plan: Plan, config: Config
+) -> tuple[Annotated[Release | None, "release"], Annotated[Origin | None, "origin"]]:
+    """Index every product, with the new models or else with the champion's."""
+    if plan.action == "nothing":
+        return None, None
     with tracked(config):
-        return build_release(catalog, models, config.search.within_class, feature_cache())
+        if models:
+            origin = Origin(config=config, catalog=catalog)
+        else:
+            champion = plan.incumbent()
+            models, adopted = champion.models, champion.adopt(catalog, bool(plan.held_by))
+            origin = Origin(config=config, catalog=adopted, earlier=champion.origin.learned_from)
+        return build_release(
+            origin.catalog, models, config.search.within_class, feature_cache()
+        ), origin

@@ -1,35 +1,77 @@
-"""What the active ZenML stack gives a step: its MLflow run, and the feature cache."""
+"""What the active ZenML stack gives a step: its MLflow run, the feature cache and the alerter."""
 
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from html import escape
 from time import perf_counter
 
+from filelock import FileLock
 from zenml import get_step_context
 from zenml.client import Client
 
+import materializers.stored  # noqa: F401 (importing it registers it for all our types)
 from lookalike.config import Config
-from lookalike.errors import LookalikeError
+from lookalike.environment import home
+from lookalike.errors import BusyError, LookalikeError
 from lookalike.features.cache import FeatureCache
 from lookalike.features.store import Store
+from lookalike.progress import say
 from lookalike.tracking.connection import note_stack_tracker
-from lookalike.tracking.runs import Run
+from lookalike.tracking.runs import OUTCOME, Run
+from lookalike.tracking.turns import beating, take_turn
 
 
 @contextmanager
-def tracked(config: Config) -> Iterator[Run]:
+def tracked(config: Config, is_first: bool = False) -> Iterator[Run]:
     """The pipeline's parent run, which gets this step's time, or its failure."""
-    started, context = perf_counter(), get_step_context()
-    _follow_stack_tracker()
-    run = Run.of_pipeline(config.name, str(context.pipeline_run.id), context.pipeline_run.name)
-    with run.ending_on_error():
-        yield run
-    run.log_metrics({f"seconds/{context.step_name}": perf_counter() - started})
+    started, context, run = perf_counter(), get_step_context(), None
+    try:
+        _follow_stack_tracker()
+        run = _begin(config) if is_first else _find(config)
+        with beating(run):
+            yield run
+        run.log_metrics({f"seconds/{context.step_name}": perf_counter() - started})
+    except BaseException as error:
+        if not (isinstance(error, BusyError) or context.step_run.is_retriable):
+            failure = f"{context.step_name} failed: {str(error) or type(error).__name__}"
+            alert(config, failure)
+            if run:
+                with suppress(Exception):  # What failed the step may have stopped MLflow too.
+                    run.finish("FAILED" if isinstance(error, Exception) else "KILLED")
+                    run.set_tag(OUTCOME, failure)
+        raise
+
+
+def alert(config: Config, message: str) -> None:
+    try:
+        if alerter := Client().active_stack.alerter:
+            # A catalog's text must not become a chat's markup, or call everyone in it.
+            text = escape(message[:1500], quote=False).replace("@", "@\N{ZERO WIDTH SPACE}")
+            alerter.post(f"{config.name}: {text}", None)
+    except Exception as error:  # It must not hide what it was to report.
+        say(f"The stack's alerter failed: {type(error).__name__}")
 
 
 def feature_cache() -> FeatureCache:
     artifact_store = Client().active_stack.artifact_store
     return FeatureCache(Store(artifact_store, f"{artifact_store.path.rstrip('/')}/lookalike"))
+
+
+def _find(config: Config) -> Run:
+    pipeline_run = get_step_context().pipeline_run
+    return Run.of_pipeline(config.name, str(pipeline_run.id), pipeline_run.name)
+
+
+def _begin(config: Config) -> Run:
+    home().mkdir(parents=True, exist_ok=True)
+    # Two runs that start together would each see the other, and both give way.
+    with FileLock(home() / "starting.lock"):
+        run = _find(config)
+        dead = take_turn(run, Client().active_stack.orchestrator.flavor == "local")
+    for name in dead:
+        alert(config, f"The run {name} was killed before it ended.")
+    return run
 
 
 def _follow_stack_tracker() -> None:

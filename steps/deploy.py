@@ -2,18 +2,27 @@ from typing import Annotated
 
 from zenml import step
 
+from lookalike.catalog.products import Catalog
 from lookalike.config import Config
-from lookalike.tracking.registry import Deployment, Registry, Version
-from materializers.stored import StoredMaterializer
-from steps.context import tracked
+from lookalike.gate.deployment import Outcome, deploy_release
+from lookalike.refreshing.plan import Plan
+from lookalike.release.contents import Release
+from lookalike.tracking.registry import Version
+from steps.context import feature_cache, tracked
 
 
-@step(output_materializers=StoredMaterializer)
-def deploy(version: Version, config: Config) -> Annotated[Deployment, "deployment"]:
-    """Move the alias `champion` to the new version, if it may have it."""
-    with tracked(config) as run:
-        deployment = Registry(config.name).deploy(version)
-        standing = "promoted" if deployment.promoted else "not promoted"
-        run.set_tag("deployment", f"{standing}: {deployment.reason}")
-    run.finish()
-    return deployment
+@step
+def deploy(
+    version: Version | None, release: Release | None, catalog: Catalog, plan: Plan, config: Config
+) -> Annotated[Outcome, "outcome"]:
+    """Move the alias `champion` to the new version, if it passes the gate."""
+    outcome = Outcome(summary="No new version.")
+    if version and release:
+        with tracked(config) as run:
+            outcome = deploy_release(version, release, catalog, plan, config, run, feature_cache())
+    if (held := plan.held_by) and held.standing == "refused":
+        stands = f"Version {held.version} stays refused: {held.reason}."
+        return outcome.model_copy(
+            update={"summary": f"{outcome.summary} {stands}", "refused": True}
+        )
+    return outcome

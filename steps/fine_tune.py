@@ -10,16 +10,18 @@ from lookalike.features.encoder import Encoders
 from lookalike.models.fitting import fit_member
 from lookalike.models.member import HeldOut, Member
 from lookalike.progress import say
+from lookalike.refreshing.plan import Plan
 from lookalike.sources.fetcher import Fetcher
-from materializers.stored import StoredMaterializer
 from steps.context import feature_cache, tracked
 
 
-@step(output_materializers=StoredMaterializer)
+@step
 def fine_tune(
-    catalog: Catalog, encoders: Encoders, member: MemberConfig, config: Config
-) -> tuple[Annotated[Member, "member"], Annotated[HeldOut, "held_out"]]:
+    catalog: Catalog, encoders: Encoders, plan: Plan, member: MemberConfig, config: Config
+) -> tuple[Annotated[Member | None, "member"], Annotated[HeldOut | None, "held_out"]]:
     """Tune and train one member, as a child run with its trials under it."""
+    if not plan.retrains:
+        return None, None
     say(f"Training {member.name}")
     with tracked(config) as parent, parent.child(member.name) as run:
         run.log_parameters(member.model_dump())

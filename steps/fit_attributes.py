@@ -8,15 +8,16 @@ from lookalike.catalog.products import Catalog
 from lookalike.config import Config
 from lookalike.models.ensemble import Ensemble
 from lookalike.progress import say
-from materializers.stored import StoredMaterializer
 from steps.context import feature_cache, tracked
 
 
-@step(output_materializers=StoredMaterializer)
+@step
 def fit_attributes(
-    catalog: Catalog, ensemble: Ensemble, config: Config
-) -> Annotated[Tagger, "tagger"]:
+    catalog: Catalog, ensemble: Ensemble | None, config: Config
+) -> Annotated[Tagger | None, "tagger"]:
     """Learn the other columns, and what a photo that is unlike the catalog looks like."""
+    if not ensemble:
+        return None
     with tracked(config) as run:
         tagger = fit_tagger(catalog, ensemble, config, feature_cache())
         run.log_parameters({"attributes_learned": [a.column for a in tagger.attributes]})

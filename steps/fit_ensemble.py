@@ -12,17 +12,18 @@ from lookalike.models.selection import Votes, assemble, judge_candidates
 from lookalike.models.subsets import score_subsets
 from lookalike.progress import say
 from lookalike.spreadsheet import write_csv
-from materializers.stored import StoredMaterializer
 from steps.context import feature_cache, tracked
 
 
-@step(output_materializers=StoredMaterializer)
+@step
 def fit_ensemble(
-    members: list[Member], held_out: list[HeldOut], catalog: Catalog, config: Config
-) -> Annotated[Ensemble, "ensemble"]:
+    trained: list[Member | None], held_out: list[HeldOut | None], catalog: Catalog, config: Config
+) -> Annotated[Ensemble | None, "ensemble"]:
     """Pick the best member or combination of members, and calibrate it."""
+    if not (members := list(filter(None, trained))):
+        return None
     with tracked(config) as run:
-        votes, cache = Votes.gather(held_out, catalog), feature_cache()
+        votes, cache = Votes.gather(list(filter(None, held_out)), catalog), feature_cache()
         candidates = judge_candidates(members, votes, config.ensemble, config.seed, cache.store)
         ensemble = assemble(members, votes, candidates, catalog.classes, config.ensemble)
         run.log_parameters({"winner": ensemble.combiner.name})

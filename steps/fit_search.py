@@ -9,15 +9,16 @@ from lookalike.config import Config
 from lookalike.models.ensemble import Ensemble
 from lookalike.release.models import Models, learned_values
 from lookalike.search.fitting import fit_space
-from materializers.stored import StoredMaterializer
 from steps.context import feature_cache, tracked
 
 
-@step(output_materializers=StoredMaterializer)
+@step
 def fit_search(
-    catalog: Catalog, ensemble: Ensemble, tagger: Tagger, config: Config
-) -> Annotated[Models, "models"]:
+    catalog: Catalog, ensemble: Ensemble | None, tagger: Tagger | None, config: Config
+) -> Annotated[Models | None, "models"]:
     """Fit the search vector, the last thing that is learned."""
+    if not (ensemble and tagger):
+        return None
     with tracked(config):
         encoders, values = (
             ensemble.encoders_of(config.search.members),

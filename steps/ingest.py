@@ -8,16 +8,15 @@ from lookalike.catalog.report import describe_catalog, write_problems
 from lookalike.config import Config
 from lookalike.features.store import home_store
 from lookalike.progress import say
-from materializers.stored import StoredMaterializer
 from steps.context import feature_cache, tracked
 
 EXAMPLES = 2
 
 
-@step(output_materializers=StoredMaterializer)
+@step
 def ingest(config: Config) -> Annotated[Catalog, "catalog"]:
     """Read the source, check and hash its photos, and split it."""
-    with tracked(config) as run:
+    with tracked(config, is_first=True) as run:
         names = [member.name for member in config.members]
         run.log_parameters(config.without_secrets() | {"members": names})
         catalog = read_catalog(config.catalog, [home_store(), feature_cache().store])

@@ -2,19 +2,20 @@ from typing import Annotated
 
 from zenml import step
 
-from lookalike.catalog.products import Catalog
 from lookalike.config import Config
 from lookalike.release.contents import Release
-from lookalike.tracking.packaging import save_model
-from lookalike.tracking.registry import Registry, Version
-from materializers.stored import StoredMaterializer
+from lookalike.release.origin import Origin
+from lookalike.tracking.packaging import publish
+from lookalike.tracking.registry import Version
 from steps.context import feature_cache, tracked
 
 
-@step(output_materializers=StoredMaterializer)
-def register(catalog: Catalog, release: Release, config: Config) -> Annotated[Version, "version"]:
+@step
+def register(
+    release: Release | None, origin: Origin | None, config: Config
+) -> Annotated[Version | None, "version"]:
     """Make the whole release one version of the registered model."""
+    if not (release and origin):
+        return None
     with tracked(config) as run:
-        with run.artifacts("model") as folder:
-            save_model(folder, release, catalog, feature_cache().graph)
-        return Registry(config.name).add(run.id, "model", len(catalog.products), catalog.source)
+        return publish(release, origin, run, feature_cache())

@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -29,10 +30,10 @@ def json_lines(*arguments, exit_code=0):
     return [json.loads(line) for line in output.splitlines()]
 
 
-def train(folder, name, catalog, **settings):
+def train(folder, name, catalog, exit_code=0, **settings):
     """Returns what the command printed."""
     config = write_config(folder, name=name, **settings)
-    return lookalike("train", catalog, "--config", config).stdout
+    return lookalike("train", catalog, "--config", config, exit_code=exit_code).stdout
 
 
 def status(name):
@@ -52,6 +53,13 @@ def run(program, *arguments, exit_code=0, env=None, **options):
     done = subprocess.run(command, capture_output=True, text=True, env=environment, **options)
     assert done.returncode == exit_code, done.stdout + done.stderr
     return done
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
 
 
 def free_port():

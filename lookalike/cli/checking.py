@@ -28,10 +28,11 @@ def check(
     from lookalike.catalog.reader import read_catalog, require_usable
     from lookalike.catalog.report import describe_catalog, write_problems
     from lookalike.cli.run_config import read_run_config
+    from lookalike.config import parse_config
     from lookalike.features.store import home_store
     from lookalike.progress import printable
 
-    settings = read_run_config(config, catalog, label).config.catalog
+    settings = parse_config(read_run_config(config, catalog, label).settings).catalog
     if out:
         require_writable(out, [".csv"], settings.source)
     found = read_catalog(settings, [home_store()])

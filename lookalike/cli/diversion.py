@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -28,8 +28,9 @@ def output_to(name: str) -> Iterator[Path]:
             os.dup2(file.fileno(), descriptor)
         yield log
     finally:
-        sys.stdout.flush()
-        sys.stderr.flush()
+        for stream in (sys.stdout, sys.stderr):
+            with suppress(OSError):  # A full disk must still be told of.
+                stream.flush()
         for descriptor, original in originals.items():
             os.dup2(original, descriptor)
             os.close(original)

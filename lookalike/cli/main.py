@@ -7,14 +7,29 @@ import click
 
 from lookalike.cli.checking import check
 from lookalike.cli.queries import explain, search, tag
-from lookalike.cli.releases import status
+from lookalike.cli.refreshing import refresh, schedule
+from lookalike.cli.releases import promote, rollback, status
 from lookalike.cli.servers import serve, ui
 from lookalike.cli.training import demo, train
 from lookalike.environment import configure_frameworks
 
 
 @click.group(
-    commands=[demo, check, train, tag, search, explain, status, serve, ui],
+    commands=[
+        demo,
+        check,
+        train,
+        tag,
+        search,
+        explain,
+        status,
+        serve,
+        ui,
+        refresh,
+        schedule,
+        promote,
+        rollback,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(package_name="lookalike")

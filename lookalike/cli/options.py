@@ -13,6 +13,11 @@ config = click.option(
     "--config", default="default", metavar="NAME|FILE", help="A shipped config, or a YAML file."
 )
 label = click.option("--label", metavar="COLUMN", help="The column to learn, if it isn't `label`.")
+allow_shrink = click.option(
+    "--allow-shrink",
+    is_flag=True,
+    help="Go on though the catalog is much smaller than the champion's.",
+)
 
 
 def out(help: str) -> Callable[..., Any]:

@@ -4,7 +4,7 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -12,7 +12,10 @@ from lookalike.cli.files import writing
 from lookalike.errors import LookalikeError
 from lookalike.progress import printable, progress
 from lookalike.release.answers import Failure, Lookalikes, Tag
-from lookalike.tracking.registry import Version
+from lookalike.tracking.registry import Registry, Version
+
+if TYPE_CHECKING:
+    from lookalike.gate.deployment import Outcome
 
 
 def deliver(
@@ -51,6 +54,15 @@ def deliver(
         if count == 1:
             raise SystemExit(1)
         raise LookalikeError(f"{failed} of {count} photos couldn't be read.")
+
+
+def describe_outcome(outcome: "Outcome | None") -> str:
+    if outcome is None:
+        return "The run was handed to your stack's orchestrator."
+    if not (version := outcome.version):
+        return outcome.summary
+    figures = describe_release(version, Registry(version.name).metrics(version))
+    return f"\n{figures}\n  {printable(outcome.summary)}"
 
 
 def describe_release(version: Version, metrics: Mapping[str, float]) -> str:

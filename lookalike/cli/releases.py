@@ -1,24 +1,75 @@
 """Commands about which release is the champion."""
 
 import json
+from typing import TYPE_CHECKING
 
 import click
 
 from lookalike.cli import options
+from lookalike.errors import LookalikeError
+
+if TYPE_CHECKING:
+    from lookalike.tracking.registry import Registry, Version
 
 
 @click.command()
 @options.as_json
 @options.name
 def status(as_json: bool, name: str) -> None:
-    """Show the champion release and its figures."""
+    """Show the champion, its figures, the other versions and the last run."""
     from lookalike.cli.printing import describe_release
+    from lookalike.progress import printable
     from lookalike.tracking.registry import Registry
+    from lookalike.tracking.runs import last_run
 
     registry = Registry(name)
     version = registry.champion()
-    metrics = registry.metrics(version)
+    metrics, last = registry.metrics(version), last_run(name)
+    others = [other for other in registry.versions() if other.version != version.version]
     if as_json:
-        click.echo(json.dumps(version.model_dump() | {"metrics": metrics}))
-    else:
-        click.echo(describe_release(version, metrics))
+        more = {"metrics": metrics, "last_run": last, "others": [v.model_dump() for v in others]}
+        click.echo(json.dumps(version.model_dump() | more))
+        return
+    click.echo(describe_release(version, metrics))
+    for other in others:
+        standing = other.standing.replace("promoted", "a former champion")
+        models = ", the same models" if other.models == version.models else ""
+        why = f" ({other.reason})" if other.standing == "refused" else ""
+        click.echo(printable(f"Version {other.version}: {standing}{models}{why}"))
+    if last:
+        click.echo(printable("Last run, {started}, {status}. {outcome}".format(**last)))
+
+
+@click.command()
+@click.argument("version", type=int)
+@options.name
+def promote(version: int, name: str) -> None:
+    """Make a version the champion, whatever the gate said of it."""
+    from lookalike.tracking.registry import Registry
+
+    registry = Registry(name)
+    registry.promote(_tried(registry, registry.version(version)))
+    click.echo(f"Version {version} is the champion.")
+
+
+@click.command()
+@options.name
+def rollback(name: str) -> None:
+    """Restore the champion before this one, its models and its index together."""
+    from lookalike.tracking.registry import Registry
+
+    registry = Registry(name)
+    champion, *earlier = registry.lineage()
+    if not earlier:
+        raise LookalikeError(f"No champion from before version {champion.version} is kept.")
+    registry.roll_back(champion, _tried(registry, earlier[0]))
+    click.echo(f"Version {earlier[0].version} is the champion, in place of {champion.version}.")
+    if earlier[0].models == champion.models:
+        click.echo("It has the same models. `lookalike status` lists the versions that haven't.")
+
+
+def _tried(registry: "Registry", version: "Version") -> "Version":
+    from lookalike.release.engine import Engine
+
+    Engine(registry.folder(version)).warm_up()
+    return version

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 import yaml
 
-from lookalike.config import Config, parse_config
+from lookalike.config import parse_config
 from lookalike.config.catalog import SAMPLES
 from lookalike.errors import LookalikeError, suggest
 from lookalike.sources.addresses import locate
@@ -19,21 +20,14 @@ class RunConfig:
     """ZenML reads its own settings from `file`."""
 
     file: Path
-    config: Config
+    settings: dict[str, Any]
 
 
 def read_run_config(
     name: str, catalog: str | None, label: str | None, attributes: str | None = None
 ) -> RunConfig:
-    file = _find(name)
-    try:
-        given = yaml.safe_load(file.read_bytes())["parameters"]["config"]
-    except yaml.YAMLError as error:
-        raise LookalikeError(f"{file} isn't valid YAML: {' '.join(str(error).split())}") from None
-    except (KeyError, TypeError):
-        raise LookalikeError(f"{file} has no `config:` under `parameters:`.") from None
-
-    settings = parse_config(given).model_dump(exclude_unset=True)
+    file, given = _read(name)
+    settings = parse_config(given).model_dump(mode="json", exclude_unset=True)
     chosen = settings.setdefault("catalog", {})
     if catalog is not None:
         chosen["source"] = catalog
@@ -41,16 +35,29 @@ def read_run_config(
         chosen.setdefault("columns", {})["label"] = label
     if attributes is not None:
         settings["attributes"] = [name.strip() for name in attributes.split(",") if name.strip()]
-    config = parse_config(settings)
-    if config.catalog.source not in SAMPLES:
-        locate(config.catalog.source)
-    return RunConfig(file, config)
+    if (source := parse_config(settings).catalog.source) not in SAMPLES:
+        locate(source)
+    return RunConfig(file, settings)
 
 
-def _find(name: str) -> Path:
+def read_refresh_config(name: str, catalog: str | None, model: str | None) -> RunConfig:
+    """A catalog that is missing is left for the run to find, which sends an alert."""
+    from lookalike.refreshing.settings import overlaid, refresh_settings
+
+    file, settings = _read(name)
+    settings = overlaid(settings, {"catalog": {"source": catalog}} if catalog else {})
+    settings = overlaid(settings, {"name": model} if model else {})
+    refresh_settings(settings)
+    return RunConfig(file, settings)
+
+
+def _read(name: str) -> tuple[Path, dict[str, Any]]:
     shipped = {file.stem: file for file in sorted(SHIPPED.glob("*.yaml"))}
-    if name in shipped:
-        return shipped[name]
-    if not Path(name).is_file():
+    if not (file := shipped.get(name, Path(name))).is_file():
         raise LookalikeError(f"{name} is no file and no shipped config. {suggest(name, shipped)}")
-    return Path(name)
+    try:
+        return file, {**yaml.safe_load(file.read_bytes())["parameters"]["config"]}
+    except yaml.YAMLError as error:
+        raise LookalikeError(f"{file} isn't valid YAML: {' '.join(str(error).split())}") from None
+    except (KeyError, TypeError):
+        raise LookalikeError(f"{file} has no `config:` under `parameters:`.") from None

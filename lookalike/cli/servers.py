@@ -19,6 +19,10 @@ LOOPBACK = "127.0.0.1"
 @options.port(8000)
 @click.option("--workers", default=1, type=click.IntRange(1, 256), help="Processes that answer.")
 @click.option("--queue", default=32, type=click.IntRange(1), help="Queries a worker holds at once.")
+@click.option(
+    "--hide", metavar="FILE|URL", help="Ids that no result shows; read again as it changes."
+)
+@click.option("--log-queries", is_flag=True, help="Keep searches' vectors, for refresh to check.")
 @options.name
 def serve(host: str, port: int, **settings: Any) -> None:
     """Serve the champion over HTTP, with a page to try it on."""
@@ -56,20 +60,25 @@ def run_service(host: str, port: int, example: str, name: str, **given: Any) -> 
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
     from lookalike.cli.workers import run_workers
-    from lookalike.release.folder import read_release
+    from lookalike.release.folder import check_release
+    from lookalike.service.hidden import HiddenProducts
     from lookalike.service.settings import ServiceSettings
     from lookalike.tracking.registry import Registry
 
     registry = Registry(name)
-    version = registry.version(given["version"]) if "version" in given else registry.champion()
-    settings = ServiceSettings(name=name, **given | {"version": version.version})
+    champion = registry.champion()
+    # The demo shows its own release, even where that isn't the champion.
+    version = registry.version(given.pop("version", champion.version))
+    follows = version.version == champion.version
+    settings = ServiceSettings(name=name, version=version.version, follows=follows, **given)
     with _listen(host, port) as listener:
         is_open = not ip_address(listener.getsockname()[0]).is_loopback
         if is_open and not os.environ.get("LOOKALIKE_API_KEY"):
             raise LookalikeError(f"Set LOOKALIKE_API_KEY to serve on {host}: others can reach it.")
-        read_release(
-            registry.folder(version)
-        )  # A worker that can't read it would start anew forever.
+        # A worker that failed at these would be started anew forever.
+        check_release(registry.folder(version))
+        if settings.hide:
+            HiddenProducts(settings.hide)
         address = f"http://{f'[{host}]' if ':' in host else host}:{port}"
         greeting = (
             f"Serving version {version.version}. Open {address} or try:\n"

@@ -11,6 +11,7 @@ from lookalike.cli.servers import LOOPBACK, run_service
 from lookalike.environment import home
 
 if TYPE_CHECKING:
+    from lookalike.cli.run_config import RunConfig
     from lookalike.tracking.registry import Version
 
 
@@ -19,12 +20,17 @@ if TYPE_CHECKING:
 @options.config
 @options.label
 @click.option("--attributes", metavar="A,B", help="Other columns to tag; by default the suitable.")
-def train(catalog: str | None, config: str, label: str | None, attributes: str | None) -> None:
+@options.allow_shrink
+def train(
+    catalog: str | None, config: str, label: str | None, attributes: str | None, allow_shrink: bool
+) -> None:
     """Make a release from class folders, a table or a shop's export: on disk, in S3 or at a link.
 
-    Without CATALOG, the one that the config names is used.
+    Without CATALOG, the one that the config names is used. Ends with status 3 if the gate refuses.
     """
-    _train(config, catalog, label, attributes, "PHOTO")
+    from lookalike.cli.run_config import read_run_config
+
+    _train(read_run_config(config, catalog, label, attributes), "PHOTO", allow_shrink)
 
 
 @click.command()
@@ -36,6 +42,7 @@ def demo(serve: bool, photos: bool, config: str, port: int) -> None:
     """Train on a bundled sample of Fashion-MNIST, then serve the page."""
     from lookalike.catalog.fashion_mnist import read_fashion_mnist
     from lookalike.catalog.samples import sample_folder
+    from lookalike.cli.run_config import read_run_config
     from lookalike.config.catalog import PHOTO_SAMPLE, SAMPLE
     from lookalike.photos.decode import decode
     from lookalike.sources.disk import find_photos, read_photo
@@ -45,37 +52,20 @@ def demo(serve: bool, photos: bool, config: str, port: int) -> None:
     example = Path(os.path.relpath(home() / "example.png"))
     example.parent.mkdir(parents=True, exist_ok=True)
     decode(read_photo(str(unseen))).save(example)
-    version = _train(config, source, None, None, str(example))
+    version = _train(read_run_config(config, source, None), str(example))
     if serve and version:
         run_service(LOOPBACK, port, str(example), version.name, version=version.version)
 
 
-def _train(
-    config: str, catalog: str | None, label: str | None, attributes: str | None, photo: str
-) -> "Version | None":
-    from lookalike.cli.run_config import read_run_config
+def _train(run_config: "RunConfig", photo: str, allow_shrink: bool = False) -> "Version | None":
+    from lookalike.cli.launch import launch
+    from lookalike.cli.printing import describe_outcome
 
-    # Mistakes show before the slow imports.
-    run_config = read_run_config(config, catalog, label, attributes)
-
-    from lookalike.cli.launch import launch_training
-    from lookalike.cli.printing import describe_release
-    from lookalike.tracking.registry import Registry
-
-    deployment = launch_training(run_config)
-    if deployment is None:
-        click.echo("The run was handed to your stack's orchestrator.")
+    outcome = launch("training", run_config, allow_shrink=allow_shrink)
+    click.echo(describe_outcome(outcome))
+    if not (version := outcome and outcome.version):
         return None
-    version = deployment.version
-    standing = "Now the champion" if deployment.promoted else "Not promoted"
     named = "" if version.name == "lookalike" else f" --name {version.name}"
-    click.echo(
-        f"\n{describe_release(version, Registry(version.name).metrics(version))}\n"
-        f"  {standing}: {deployment.reason}.\n\n"
-        "Next:\n"
-        f"  lookalike tag {photo}{named}\n"
-        f"  lookalike search {photo}{named}\n"
-        f"  lookalike serve{named}\n"
-        "  lookalike ui"
-    )
+    commands = [f"{verb}{named}" for verb in (f"tag {photo}", f"search {photo}", "serve")]
+    click.echo("\nNext:" + "".join(f"\n  lookalike {command}" for command in [*commands, "ui"]))
     return version

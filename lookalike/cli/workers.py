@@ -24,7 +24,8 @@ if TYPE_CHECKING:
 
 
 def run_workers(settings: ServiceSettings, listener: socket.socket, greeting: str) -> None:
-    with TemporaryDirectory(prefix="lookalike-") as folder:
+    # Metrics are mapped files, and on a full disk writing to one kills the process.
+    with TemporaryDirectory(dir="/dev/shm" if os.access("/dev/shm", os.W_OK) else None) as folder:
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
         config = uvicorn.Config(
             _Worker(settings, Path(folder), greeting),

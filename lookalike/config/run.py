@@ -1,15 +1,18 @@
 """A whole run's settings, and how mistakes in them are told."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationError, model_validator
 
-from lookalike.config.catalog import CatalogConfig, Values
+from lookalike.config.catalog import SAMPLES, CatalogConfig, Values
 from lookalike.config.member import MemberConfig
+from lookalike.config.operations import GateConfig, KeepConfig, RefreshConfig
 from lookalike.config.settings import Name, Settings
 from lookalike.errors import LookalikeError, suggest
-from lookalike.sources.addresses import shown
+from lookalike.fingerprints import fingerprint
+from lookalike.sources.addresses import is_remote, shown
 
 Metric = Literal["cosine", "pearson", "euclidean", "manhattan"]
 PLAIN_KEYS = ("metric", "centre", "pca")
@@ -54,6 +57,34 @@ class Config(Settings):
     attributes: Values | None = None
     ensemble: EnsembleConfig = EnsembleConfig()
     search: SearchConfig = SearchConfig()
+    refresh: RefreshConfig = RefreshConfig()
+    gate: GateConfig = GateConfig()
+    keep: KeepConfig = KeepConfig()
+
+    def anchored(self) -> Self:
+        """With absolute paths, since a refresh may start from any folder."""
+
+        def absolute(path: str) -> str:
+            return (
+                path
+                if path in SAMPLES or is_remote(path)
+                else str(Path(path).expanduser().absolute())
+            )
+
+        catalog = self.catalog.model_copy(update={"source": absolute(self.catalog.source)})
+        members = [
+            m.model_copy(update={"weights": m.weights and absolute(m.weights)})
+            for m in self.members
+        ]
+        return self.model_copy(update={"catalog": catalog, "members": members})
+
+    def fingerprint(self) -> str:
+        """Of the settings that shape the models."""
+        others = {
+            "catalog": {"source", "fetch"},
+            **dict.fromkeys(("refresh", "gate", "keep"), True),
+        }
+        return fingerprint(self.model_dump(mode="json", exclude=others))  # type: ignore[arg-type]
 
     def without_secrets(self) -> dict[str, Any]:
         """The settings as they may be logged."""

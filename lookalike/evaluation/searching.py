@@ -10,7 +10,7 @@ from lookalike.catalog.names import plain
 from lookalike.catalog.products import LABEL, Catalog, Examples, Product
 from lookalike.evaluation.sheets import COLUMNS, RIGHT, WRONG, Tile, draw_sheet, pictures
 from lookalike.features.cache import FeatureCache
-from lookalike.features.encoder import Encoder
+from lookalike.features.encoder import Encoder, Features
 from lookalike.release.contents import Release
 from lookalike.release.readings import read_photos
 from lookalike.search.copies import altered_copies
@@ -31,12 +31,37 @@ def search_queries(catalog: Catalog, products: Sequence[Product]) -> Examples:
     return catalog.examples([products[n] for n in chosen]).first(MOST_SEARCHES)
 
 
-def search_others(
-    release: Release, catalog: Catalog, queries: Examples, cache: FeatureCache
-) -> Found:
-    others = np.array([product.side != "test" for product in catalog.products])
+def search_among(release: Release, queries: Examples, among: Array, cache: FeatureCache) -> Found:
     seen = read_photos(release.models, queries.photos, cache)
-    return [[m.product for m in matches] for matches in release.matches(seen, Wanted(K, others))]
+    return [[m.product for m in matches] for matches in release.matches(seen, Wanted(K, among))]
+
+
+def find_copies(
+    release: Release,
+    catalog: Catalog,
+    queries: Examples,
+    cache: FeatureCache,
+    as_published: bool = False,
+) -> Array:
+    """For an altered copy of some of the queries, whether it finds its own product first."""
+    count = min(ALTERED_SEARCHES, len(queries))
+    originals, features = altered_copies(queries.photos, count, release.models.encoders(), cache)
+    if as_published:
+        everything = np.ones(len(catalog.products), bool)
+        found = _published_search(release, catalog, features, everything, cache)
+    else:
+        matches = release.matches(release.models.see(features), Wanted(1))
+        found = [[match.product for match in own] for own in matches]
+    return np.array(
+        [
+            any(
+                photo.likeness == original.likeness
+                for n in own[:1]
+                for photo in catalog.products[n].photos
+            )
+            for original, own in zip(originals, found, strict=True)
+        ]
+    )
 
 
 def agreement(catalog: Catalog, queries: Examples, found: Found, columns: Sequence[str]) -> Array:
@@ -60,35 +85,18 @@ def score_search(
     queries = search_queries(catalog, catalog.on("test"))
     if not (queries and catalog.on("train", "validation")):
         return {}
-    ours = search_others(release, catalog, queries, cache)
+    others = np.array([product.side != "test" for product in catalog.products])
+    ours = search_among(release, queries, others, cache)
     _draw_searches(release, catalog, queries, ours, cache, folder / "sample_searches.jpg")
+    features = cache.read_all([_published_encoder(release)], queries.photos)
+    theirs = _published_search(release, catalog, features, others, cache)
 
-    encoder = published_encoder(release)
-    everything = _as_published(encoder, cache.read(encoder, catalog.photos()))
-    owners = release.index.owners
-    others = np.array([product.side != "test" for product in catalog.products])[owners]
-    asked = _as_published(encoder, cache.read(encoder, queries.photos))
-    theirs = _flat_l2(everything[others], owners[others], asked)
-
-    count = min(ALTERED_SEARCHES, len(queries))
-    originals, features = altered_copies(queries.photos, count, release.models.encoders(), cache)
-    matches = release.matches(release.models.see(features), Wanted(1))
-    firsts = {
-        "search": [[match.product for match in found] for found in matches],
-        "published_search": _flat_l2(
-            everything, owners, _as_published(encoder, features[encoder.key])
-        ),
-    }
     figures = {"index_recall_at_10": release.index.neighbours.recall}
     for method, found in (("search", ours), ("published_search", theirs)):
-        own = [
-            any(photo.likeness == original.likeness for photo in catalog.products[first].photos)
-            for original, (first, *_) in zip(originals, firsts[method], strict=True)
-        ]
         shares = {
             "precision_at_1": agreement(catalog, queries, [f[:1] for f in found], [LABEL]),
             "precision_at_10": agreement(catalog, queries, found, [LABEL]),
-            "altered_copy_first": np.array(own),
+            "altered_copy_first": find_copies(release, catalog, queries, cache, found is theirs),
         }
         if release.models.tagger.attributes:
             shares["all_match_at_10"] = agreement(catalog, queries, found, [*release.models.values])
@@ -96,7 +104,7 @@ def score_search(
     return figures
 
 
-def published_encoder(release: Release) -> Encoder:
+def _published_encoder(release: Release) -> Encoder:
     """The published recommender uses DINOv2. A run without one lends its first backbone."""
     networks = [encoder for encoder in release.models.space.encoders if encoder.blueprint]
     return max(networks, key=_is_dinov2)
@@ -107,14 +115,19 @@ def _is_dinov2(encoder: Encoder) -> bool:
     return bool(member and member.backbone.startswith("dinov2") and not member.trains_on_pixels)
 
 
-def _as_published(encoder: Encoder, features: Array) -> Array:
-    """Of DINOv2's features, the class token is the first half."""
-    return features[:, : features.shape[1] // 2] if _is_dinov2(encoder) else features
-
-
-def _flat_l2(vectors: Array, owners: Array, queries: Array) -> Found:
+def _published_search(
+    release: Release, catalog: Catalog, queries: Features, among: Array, cache: FeatureCache
+) -> Found:
+    """Flat L2 on DINOv2's class token, which is the first half of its features."""
+    encoder, owners = _published_encoder(release), release.index.owners
+    asked = queries[encoder.key].astype(np.float32)
+    width = asked.shape[1] // 2 if _is_dinov2(encoder) else asked.shape[1]
+    vectors, owners = (
+        cache.read(encoder, catalog.photos())[among[owners], :width],
+        owners[among[owners]],
+    )
     depth = min(len(vectors), K * int(np.bincount(owners).max()))
-    rows = exact_nearest(vectors, queries.astype(np.float32), faiss.METRIC_L2, depth)
+    rows = exact_nearest(vectors, asked[:, :width], faiss.METRIC_L2, depth)
     return [list(dict.fromkeys(found))[:K] for found in owners[rows].tolist()]
 
 

@@ -32,6 +32,10 @@ class Encoder(Stored):
 
 class Encoders(Stored):
     by_member: dict[str, Encoder]
+    champions: list[Encoder] = []
+
+    def all(self) -> list[Encoder]:
+        return distinct([*self.by_member.values(), *self.champions, COLOURS, THUMBNAILS])
 
 
 COLOURS = Encoder(key=f"colours-{DECODER_VERSION}", size=64, view="colours")

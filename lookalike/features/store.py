@@ -1,7 +1,7 @@
 """Our corner of the artifact store, which every step can reach wherever it runs."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, Protocol
 from uuid import uuid4
@@ -18,6 +18,7 @@ class FileSystem(Protocol):
     def exists(self, path: Any) -> bool: ...
     def listdir(self, path: Any) -> list[Any]: ...
     def makedirs(self, path: Any) -> None: ...
+    def remove(self, path: Any) -> None: ...
     def rename(self, src: Any, dst: Any, overwrite: bool = False) -> None: ...
 
 
@@ -31,9 +32,9 @@ class Store:
     def has(self, name: str) -> bool:
         return self._files.exists(f"{self._root}/{name}")
 
-    def names(self, folder: str) -> list[str]:
+    def names(self, folder: str, partial: bool = False) -> list[str]:
         found = self._files.listdir(f"{self._root}/{folder}") if self.has(folder) else []
-        return sorted(f"{folder}/{name}" for name in found if not name.endswith(PARTIAL))
+        return sorted(f"{folder}/{name}" for name in found if partial or not name.endswith(PARTIAL))
 
     def reading(self, name: str) -> IO[bytes]:
         return self._files.open(f"{self._root}/{name}", "rb")
@@ -47,9 +48,17 @@ class Store:
         path = f"{self._root}/{name}"
         partial = f"{path}.{uuid4().hex}{PARTIAL}"
         self._files.makedirs(path.rpartition("/")[0])
-        with self._files.open(partial, "wb") as file:
-            yield file
+        try:
+            with self._files.open(partial, "wb") as file:
+                yield file
+        except Exception:
+            with suppress(Exception):  # On a full disk, it holds the room that the next run needs.
+                self._files.remove(partial)
+            raise
         self._files.rename(partial, path, overwrite=True)
+
+    def remove(self, name: str) -> None:
+        self._files.remove(f"{self._root}/{name}")
 
     def write(self, name: str, content: bytes) -> None:
         with self.writing(name) as file:
@@ -70,6 +79,9 @@ class LocalFiles:
 
     def makedirs(self, path: str) -> None:
         Path(path).mkdir(parents=True, exist_ok=True)
+
+    def remove(self, path: str) -> None:
+        Path(path).unlink()
 
     def rename(self, src: str, dst: str, overwrite: bool = False) -> None:
         Path(src).replace(dst)

@@ -9,7 +9,7 @@ from lookalike.catalog.products import Catalog
 from lookalike.config import MemberConfig
 from lookalike.errors import LookalikeError
 from lookalike.features.preparation import draw_blueprint
-from lookalike.release.folder import read_graph, read_indexed_catalog, read_release
+from lookalike.release.folder import read_graph, read_origin, read_release
 from lookalike.stored import Array
 from lookalike.tracking.registry import Registry
 
@@ -46,7 +46,7 @@ def starting_point(config: MemberConfig, catalog: Catalog) -> Start:
         )
 
     trained = read_graph(folder, encoder).trained
-    learned = read_indexed_catalog(folder).on("train") if trained else []
+    learned = read_origin(folder).learned_from.on("train") if trained else []
     seen = {photo.digest for product in learned for photo in product.photos}
     unseen = np.array([photo.digest not in seen for photo in examples.photos])
     # Copies across this catalog's own split are a leak that ingest reports, and no fault of this.

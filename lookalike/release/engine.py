@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from io import BytesIO
+from math import isfinite
 from pathlib import Path
 from threading import Lock
 from typing import TypeVar
@@ -11,7 +12,7 @@ from typing import TypeVar
 from PIL import Image
 
 from lookalike.backbones.graph import CompiledGraph, Graph, Pace
-from lookalike.errors import PhotoError
+from lookalike.errors import DamagedReleaseError, PhotoError
 from lookalike.features.encoder import Encoder, Views, views
 from lookalike.photos.batches import in_batches
 from lookalike.photos.box import Box
@@ -43,6 +44,7 @@ class Engine:
 
     def __init__(self, folder: Path, pace: Pace = "LATENCY", threads: int = 0) -> None:
         self.release = read_release(folder)
+        self.watch: Callable[[Seen], None] = lambda seen: None
         self._folder, self._pace, self._threads = folder, pace, threads
         self._compiled: dict[str, CompiledGraph] = {}
         self._compiling = Lock()
@@ -61,7 +63,10 @@ class Engine:
         """Compiles every graph, and shows that the release answers."""
         Image.new("RGB", (32, 32)).save(blank := BytesIO(), "PNG")
         [answer] = self.search([Query("blank", blank.getvalue())], Options())
-        assert isinstance(answer, Lookalikes)
+        if isinstance(answer, Failure) or not (
+            answer.results and isfinite(answer.results[0].score)
+        ):
+            raise DamagedReleaseError(f"The release in {self._folder} finds nothing.")
         self.release.similar([self.release.shelf.ids.text(0)], Options())
 
     def graph(self, encoder: Encoder) -> Graph:
@@ -80,6 +85,7 @@ class Engine:
                 names, photos = zip(*loaded, strict=True)
                 features = {e.key: self._forward(e, e.inputs(photos)) for e in encoders}
                 seen = self.release.models.see(features, searching)
+                self.watch(seen)
                 answers = iter(respond(names, seen))
             for item in batch:
                 yield item if isinstance(item, Failure) else next(answers)

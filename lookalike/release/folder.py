@@ -1,20 +1,23 @@
-"""A release on disk: its contents, its graphs, its catalog, and a manifest that vouches for all."""
+"""A release on disk: its contents, its graphs, its origin, and a manifest that vouches for all."""
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from lookalike.backbones.graph import SUFFIXES, Graph
-from lookalike.catalog.products import Catalog
-from lookalike.errors import LookalikeError
+from lookalike.errors import DamagedReleaseError, LookalikeError
 from lookalike.features.encoder import Encoder, distinct
 from lookalike.fingerprints import checksum
 from lookalike.release.contents import Release
+from lookalike.release.origin import Origin
 
 FORMAT = 1
 MANIFEST = "manifest.json"
-CATALOG = "catalog"
+ORIGIN = "origin"
+
+Part = TypeVar("Part", Release, Origin)
 
 
 class Manifest(BaseModel):
@@ -23,10 +26,10 @@ class Manifest(BaseModel):
 
 
 def write_release(
-    folder: Path, release: Release, catalog: Catalog, graph_of: Callable[[Encoder], Graph]
+    folder: Path, release: Release, origin: Origin, graph_of: Callable[[Encoder], Graph]
 ) -> None:
     release.save(folder)
-    catalog.save(folder / CATALOG)
+    origin.save(folder / ORIGIN)
     for encoder in distinct(member.encoder for member in release.models.ensemble.members):
         for suffix, content in graph_of(encoder).files().items():
             (folder / f"{encoder.key}{suffix}").write_bytes(content)
@@ -36,28 +39,38 @@ def write_release(
     (folder / MANIFEST).write_text(manifest.model_dump_json(indent=1))
 
 
-def read_release(folder: Path) -> Release:
+def check_release(folder: Path, prefix: str = "") -> None:
     try:
         manifest = Manifest.model_validate_json((folder / MANIFEST).read_bytes())
     except (OSError, ValidationError):
-        raise LookalikeError(f"The release in {folder} has no readable {MANIFEST}.") from None
+        raise DamagedReleaseError(f"The release in {folder} has no readable {MANIFEST}.") from None
     if manifest.format > FORMAT:
         raise LookalikeError(
             f"The release in {folder} has format {manifest.format}, and this lookalike reads up "
             f"to {FORMAT}. Upgrade lookalike."
         )
-    for name, expected in manifest.checksums.items():
-        if not (folder / name).is_file() or checksum(folder / name) != expected:
-            raise LookalikeError(f"The release in {folder} is damaged: {name} is lost or altered.")
+    for name in [name for name in manifest.checksums if name.startswith(prefix)]:
+        if not (folder / name).is_file() or checksum(folder / name) != manifest.checksums[name]:
+            raise DamagedReleaseError(
+                f"The release in {folder} is damaged: {name} is lost or altered."
+            )
+
+
+def read_release(folder: Path) -> Release:
+    check_release(folder)
+    return _load(Release, folder)
+
+
+def read_origin(folder: Path) -> Origin:
+    check_release(folder, ORIGIN)
+    return _load(Origin, folder / ORIGIN)
+
+
+def _load(kind: type[Part], folder: Path) -> Part:
     try:
-        return Release.load(folder)
+        return kind.load(folder)
     except (OSError, ValueError):
-        raise LookalikeError(f"The release in {folder} can't be read. Train again.") from None
-
-
-def read_indexed_catalog(folder: Path) -> Catalog:
-    """Queries have no need of it, so it isn't loaded with the rest."""
-    return Catalog.load(folder / CATALOG)
+        raise DamagedReleaseError(f"The release in {folder} can't be read. Train again.") from None
 
 
 def read_graph(folder: Path, encoder: Encoder) -> Graph:

@@ -53,7 +53,7 @@ def create_api(champion: Champion, threads: int, explain: Explain | None) -> API
 
     async def serving(response: Response) -> Live:
         live = champion.live
-        response.headers[VERSION_HEADER] = str(live.version)
+        response.headers[VERSION_HEADER] = str(live.version.version)
         return live
 
     Serving = Annotated[Live, Depends(serving)]  # noqa: N806

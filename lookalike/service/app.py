@@ -5,13 +5,14 @@ from importlib.metadata import version
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import JSONResponse
 from prometheus_client import CONTENT_TYPE_LATEST
+from starlette.formparsers import MultiPartParser
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from lookalike.errors import LookalikeError, UnknownProductError
 from lookalike.service.api import Explain, create_api
 from lookalike.service.champion import Champion
 from lookalike.service.guards import OPEN_PATH, KeyGuard, QueueGuard
-from lookalike.service.metrics import VERSION, Measured, exposition
+from lookalike.service.metrics import Measured, exposition
 from lookalike.service.page import add_page
 from lookalike.service.settings import MAX_UPLOAD_MEGABYTES, ServiceSettings
 
@@ -19,7 +20,8 @@ from lookalike.service.settings import MAX_UPLOAD_MEGABYTES, ServiceSettings
 def create_app(settings: ServiceSettings, api_key: str | None, explain: Explain | None) -> FastAPI:
     """Returns once the release is loaded and warm."""
     champion = Champion(settings)
-    VERSION.set(champion.live.version)
+    # Otherwise an upload would go through a file, which a full disk refuses.
+    MultiPartParser.spool_max_size = MAX_UPLOAD_MEGABYTES * 2**20
     app = FastAPI(
         title="lookalike",
         version=version("lookalike"),
@@ -34,7 +36,7 @@ def create_app(settings: ServiceSettings, api_key: str | None, explain: Explain 
 
     @app.get(OPEN_PATH)
     async def health() -> dict[str, str | int]:
-        return {"status": "ok", "version": champion.live.version}
+        return {"status": "ok", "version": champion.live.version.version}
 
     @app.get("/metrics", response_class=Response)
     def metrics() -> Response:

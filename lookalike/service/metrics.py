@@ -10,6 +10,9 @@ REQUESTS = Counter("lookalike_requests", "Requests answered.", ["route", "status
 SECONDS = Histogram("lookalike_request_seconds", "Time to answer.", ["route"])
 PHOTOS = Counter("lookalike_photos", "Photos answered.", ["unsure"])
 VERSION = Gauge("lookalike_version", "The release being served.", multiprocess_mode="mostrecent")
+FAILING = Gauge(
+    "lookalike_failing", "1 while a task fails.", ["task"], multiprocess_mode="mostrecent"
+)
 
 # Any other path counts as "other": callers must not be able to add series.
 ROUTES = ("tag", "search", "explain", "similar", "thumbnail")

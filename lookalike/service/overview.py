@@ -37,7 +37,7 @@ class Overview(BaseModel):
         shown = np.arange(len(shelf)) if live.among is None else np.flatnonzero(live.among)
         examples = np.random.default_rng(0).choice(shown, min(EXAMPLES, len(shown)), replace=False)
         return cls(
-            version=live.version,
+            version=live.version.version,
             products=len(shelf),
             label_column=shelf.label_column,
             values=values,

@@ -10,6 +10,9 @@ MAX_UPLOAD_MEGABYTES = 50
 class ServiceSettings(Settings):
     name: str
     version: int
+    follows: bool = True
+    hide: str | None = None
+    log_queries: bool = False
     workers: int = 1
     queue: int = 32
 

@@ -16,8 +16,9 @@ def tracking_uri() -> str:
 
 def note_stack_tracker(uri: str | None) -> None:
     """Queries don't import ZenML, so this is how they learn where its stack keeps releases."""
-    _note().unlink(missing_ok=True)
-    if uri:
+    if not uri:
+        _note().unlink(missing_ok=True)
+    elif not _note().is_file() or _note().read_text() != uri:  # A service may be reading it.
         home().mkdir(parents=True, exist_ok=True)
         _note().touch(0o600)  # A database's address may hold its password.
         _note().write_text(uri)

@@ -1,6 +1,5 @@
-"""Wrapping a release as an MLflow model."""
+"""A release as a version of an MLflow model."""
 
-from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,12 +9,13 @@ from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 
 import lookalike
-from lookalike.backbones.graph import Graph
-from lookalike.catalog.products import Catalog
-from lookalike.features.encoder import Encoder
+from lookalike.features.cache import FeatureCache
 from lookalike.release.answers import DEFAULT_RESULTS
 from lookalike.release.contents import Release
 from lookalike.release.folder import write_release
+from lookalike.release.origin import Origin
+from lookalike.tracking.registry import Registry, Version
+from lookalike.tracking.runs import Run
 
 QUERY_PACKAGES = (
     "click",
@@ -30,13 +30,23 @@ QUERY_PACKAGES = (
 )
 
 
-def save_model(
-    folder: Path, release: Release, catalog: Catalog, graph_of: Callable[[Encoder], Graph]
-) -> None:
+def publish(release: Release, origin: Origin, run: Run, cache: FeatureCache) -> Version:
+    with run.artifacts("model") as folder:
+        _save_model(folder, release, origin, cache)
+    catalog = origin.catalog
+    tags = {
+        "products": len(catalog.products),
+        "source": catalog.source,
+        "models": release.models.id,
+    }
+    return Registry(origin.config.name).add(run.id, "model", tags)
+
+
+def _save_model(folder: Path, release: Release, origin: Origin, cache: FeatureCache) -> None:
     """The model carries our code, so it needs only public packages wherever it is loaded."""
     with TemporaryDirectory() as scratch:
         release_folder = Path(scratch, "release")
-        write_release(release_folder, release, catalog, graph_of)
+        write_release(release_folder, release, origin, cache.graph)
         mlflow.pyfunc.save_model(
             str(folder),
             loader_module="lookalike.release.pyfunc",

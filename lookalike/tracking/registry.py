@@ -1,39 +1,39 @@
-"""Releases as versions of a registered MLflow model."""
+"""Releases as versions of a registered MLflow model. Their tags hold each one's history."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from urllib.parse import urlparse
+from typing import Literal
 
-from mlflow.artifacts import download_artifacts
 from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 
 from lookalike.config.catalog import SAMPLES
-from lookalike.environment import home
 from lookalike.errors import LookalikeError
 from lookalike.stored import Stored
-from lookalike.tracking.connection import connect, has_runs, tracking_uri
+from lookalike.tracking.connection import connect, has_runs
+from lookalike.tracking.copies import local_folder
 
 CHAMPION = "champion"
 RELEASE_FOLDER = "data/release"
 
 
 class Version(Stored):
+    """All but the first three are tags. `models` is the same where only the products differ."""
+
     name: str
     version: int
     run_id: str
     products: int
-    source: str
+    source: str = ""
+    models: str = ""
+    standing: Literal["registered", "promoted", "refused", "rolled back"] = "registered"
+    reason: str = ""
+    replaced: int = 0  # The champion before it, if any.
+    set_aside_for: str = ""  # The models that were preferred to it.
 
     @property
     def from_sample(self) -> bool:
         return self.source in SAMPLES
-
-
-class Deployment(Stored):
-    version: Version
-    promoted: bool
-    reason: str
 
 
 class Registry:
@@ -43,27 +43,66 @@ class Registry:
             raise self._no_release()
         self._client = connect()
 
-    def add(self, run_id: str, artifact: str, products: int, catalog: str) -> Version:
+    def add(self, run_id: str, artifact: str, tags: Mapping[str, object]) -> Version:
         try:
             self._client.create_registered_model(self._name)
         except MlflowException as error:
             if error.error_code != "RESOURCE_ALREADY_EXISTS":
                 raise
         source = f"{self._client.get_run(run_id).info.artifact_uri}/{artifact}"
-        tags = {"products": str(products), "source": catalog}
-        return _version(self._client.create_model_version(self._name, source, run_id, tags))
+        texts = {key: str(value) for key, value in tags.items()}
+        return _version(self._client.create_model_version(self._name, source, run_id, texts))
 
-    def deploy(self, version: Version) -> Deployment:
-        current = self._champion()
-        if current and version.from_sample and not current.from_sample:
-            reason = f"the sample doesn't replace version {current.version}, from a real catalog"
-            return Deployment(version=version, promoted=False, reason=reason)
+    def promote(self, version: Version) -> None:
+        """The alias moves last, and in one write, so a kill leaves the old champion or the new."""
+        if (current := self.current()) and current.version == version.version:
+            return
+        replaced = current.version if current else 0
+        self._tag(version, replaced=replaced, set_aside_for="", standing="promoted")
         self._client.set_registered_model_alias(self._name, CHAMPION, str(version.version))
-        reason = f"it replaces version {current.version}" if current else "it is the first"
-        return Deployment(version=version, promoted=True, reason=reason)
+
+    def refuse(self, version: Version, reason: str, for_models: str) -> None:
+        self._tag(version, standing="refused", reason=reason[:2000], set_aside_for=for_models)
+
+    def roll_back(self, champion: Version, earlier: Version) -> None:
+        self._tag(champion, standing="rolled back", set_aside_for=earlier.models)
+        self._tag(earlier, standing="promoted", set_aside_for="")
+        self._client.set_registered_model_alias(self._name, CHAMPION, str(earlier.version))
+
+    def lineage(self) -> list[Version]:
+        """The champion, and then what one rollback after another would restore."""
+        line = [self.champion()]
+        rest = {v.version: v for v in self.versions() if v.standing == "promoted"}
+        while True:
+            rest.pop(line[-1].version, None)
+            # Where the one it replaced has been pruned, the newest before that stands in.
+            if not (earlier := [number for number in rest if number <= line[-1].replaced]):
+                return line
+            line.append(rest[max(earlier)])
+
+    def set_aside_for(self, models: str) -> list[Version]:
+        return [version for version in self.versions() if version.set_aside_for == models]
+
+    def versions(self) -> list[Version]:
+        """The newest first."""
+        found = self._client.search_model_versions(f"name = '{self._name}'")
+        ours = [_version(version) for version in found if "products" in version.tags]
+        return sorted(ours, key=lambda version: -version.version)
+
+    def aliases(self) -> dict[str, int]:
+        try:
+            aliases = self._client.get_registered_model(self._name).aliases
+        except MlflowException as error:
+            if error.error_code == "RESOURCE_DOES_NOT_EXIST":
+                return {}
+            raise LookalikeError(f"Can't reach the MLflow registry: {error}") from error
+        return {alias: int(number) for alias, number in aliases.items()}
+
+    def current(self) -> Version | None:
+        return self.version(number) if (number := self.aliases().get(CHAMPION)) else None
 
     def champion(self) -> Version:
-        if (version := self._champion()) is None:
+        if (version := self.current()) is None:
             raise self._no_release()
         return version
 
@@ -73,36 +112,19 @@ class Registry:
         except MlflowException as error:
             raise LookalikeError(f"Can't get version {number} of {self._name!r}: {error}") from None
 
+    def delete(self, version: Version) -> None:
+        self._client.delete_model_version(self._name, str(version.version))
+
     def metrics(self, version: Version) -> dict[str, float]:
         return self._client.get_run(version.run_id).data.metrics
 
     def folder(self, version: Version) -> Path:
-        """A release in local files is read where it lies; any other is downloaded, once."""
         model = self._client.get_model_version_download_uri(self._name, str(version.version))
-        source, kept = f"{model}/{RELEASE_FOLDER}", home() / "releases" / version.run_id
-        try:
-            if urlparse(source).scheme in ("", "file"):
-                return Path(download_artifacts(source, tracking_uri=tracking_uri()))
-            if not kept.is_dir():
-                kept.parent.mkdir(parents=True, exist_ok=True)
-                with TemporaryDirectory(dir=kept.parent) as scratch:
-                    fetched = download_artifacts(
-                        source, dst_path=scratch, tracking_uri=tracking_uri()
-                    )
-                    if not kept.is_dir():  # Another process may have been quicker.
-                        Path(fetched).rename(kept)
-        except (MlflowException, OSError) as error:
-            raise LookalikeError(f"Can't fetch version {version.version}: {error}") from error
-        return kept
+        return local_folder(f"{model}/{RELEASE_FOLDER}", self._name, version.run_id)
 
-    def _champion(self) -> Version | None:
-        try:
-            number = self._client.get_registered_model(self._name).aliases.get(CHAMPION)
-        except MlflowException as error:
-            if error.error_code == "RESOURCE_DOES_NOT_EXIST":
-                return None
-            raise LookalikeError(f"Can't reach the MLflow registry: {error}") from error
-        return _version(self._client.get_model_version(self._name, number)) if number else None
+    def _tag(self, version: Version, **tags: object) -> None:
+        for key, value in tags.items():
+            self._client.set_model_version_tag(self._name, str(version.version), key, str(value))
 
     def _no_release(self) -> LookalikeError:
         return LookalikeError(
@@ -112,12 +134,8 @@ class Registry:
 
 
 def _version(found: ModelVersion) -> Version:
-    if "source" not in found.tags:
+    if "products" not in found.tags:
         raise LookalikeError(f"Version {found.version} of {found.name!r} isn't a release of ours.")
-    return Version(
-        name=found.name,
-        version=int(found.version),
-        run_id=found.run_id,
-        products=int(found.tags["products"]),
-        source=found.tags["source"],
-    )
+    tags = {key: value for key, value in found.tags.items() if key in Version.model_fields}
+    own = {"name": found.name, "version": found.version, "run_id": found.run_id}
+    return Version.model_validate(tags | own)

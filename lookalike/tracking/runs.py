@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import time
@@ -14,6 +15,9 @@ from mlflow.entities import Metric, Param
 from lookalike.tracking.connection import artifact_location, connect
 
 PIPELINE_RUN = "zenml.run_id"
+OUTCOME = "outcome"
+FILES = "lookalike.files"  # What pruning has left of the run's files.
+MOST_TAG_CHARACTERS = 4000
 
 
 @dataclass(frozen=True)
@@ -34,26 +38,21 @@ class Run:
                 experiment, artifact_location(experiment), kind
             )
         found = client.search_runs([experiment_id], f"tags.`{PIPELINE_RUN}` = '{pipeline_run_id}'")
-        tags = {PIPELINE_RUN: pipeline_run_id}
+        tags = {PIPELINE_RUN: pipeline_run_id, FILES: "all"}
         run = found[0] if found else client.create_run(experiment_id, tags=tags, run_name=name)
         return cls(client, experiment_id, run.info.run_id)
 
     @contextmanager
-    def child(self, name: str) -> Iterator["Run"]:
-        tags = {"mlflow.parentRunId": self.id}
+    def child(self, name: str, holds_files: bool = False) -> Iterator["Run"]:
+        tags = {"mlflow.parentRunId": self.id} | ({FILES: "all"} if holds_files else {})
         started = self.client.create_run(self.experiment_id, tags=tags, run_name=name)
         child = Run(self.client, self.experiment_id, started.info.run_id)
-        with child.ending_on_error():
-            yield child
-        child.finish()
-
-    @contextmanager
-    def ending_on_error(self) -> Iterator[None]:
         try:
-            yield
-        except BaseException as error:
-            self.finish("FAILED" if isinstance(error, Exception) else "KILLED")
+            yield child
+        except BaseException:
+            child.finish("FAILED")
             raise
+        child.finish()
 
     def finish(self, status: str = "FINISHED") -> None:
         self.client.set_terminated(self.id, status)
@@ -68,7 +67,7 @@ class Run:
         self.client.log_batch(self.id, metrics=batch)
 
     def set_tag(self, key: str, value: str) -> None:
-        self.client.set_tag(self.id, key, value)
+        self.client.set_tag(self.id, key, value[:MOST_TAG_CHARACTERS])
 
     @contextmanager
     def artifacts(self, place: str | None = None) -> Iterator[Path]:
@@ -76,6 +75,22 @@ class Run:
         with TemporaryDirectory() as folder:
             yield Path(folder)
             self.client.log_artifacts(self.id, folder, place)
+
+
+def last_run(experiment: str) -> dict[str, str] | None:
+    client = connect()
+    if not (known := client.get_experiment_by_name(experiment)):
+        return None
+    for run in client.search_runs(
+        [known.experiment_id], f"tags.`{PIPELINE_RUN}` != ''", max_results=1
+    ):
+        started = datetime.fromtimestamp(run.info.start_time / 1000).astimezone()
+        return {
+            "started": started.isoformat(" ", "minutes"),
+            "status": run.info.status.lower(),
+            **{tag: run.data.tags.get(tag, "") for tag in ("action", "reasons", OUTCOME)},
+        }
+    return None
 
 
 def _flattened(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

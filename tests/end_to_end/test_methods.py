@@ -51,7 +51,9 @@ def trained(shop, made_weights, tmp_path_factory):
     return train_once
 
 
-@pytest.mark.parametrize("config", sorted(file.stem for file in SHIPPED.glob("*.yaml")))
+@pytest.mark.parametrize(
+    "config", sorted(file.stem for file in SHIPPED.glob("*.yaml") if file.stem != "refresh")
+)
 def test_a_config_gives_a_release_that_answers(trained, shop, config):
     [answer] = json_lines("search", shop / "hat/0.png", "-k", 3, "--name", trained(config))
     assert answer["label"] in ("hat", "shirt", "shoe")

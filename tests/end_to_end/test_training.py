@@ -57,7 +57,7 @@ def test_the_sample_neither_replaces_nor_blocks_a_real_release(tmp_path, shop):
     assert "Now the champion" in lookalike("train", SAMPLE, "--config", small_sample).stdout
     (tmp_path / "real").mkdir()
     assert "Now the champion" in train(tmp_path / "real", "mixed", shop / "catalog.csv")
-    assert "Not promoted" in lookalike("demo", "--no-serve", "--config", small_sample).stdout
+    assert "was not promoted" in lookalike("demo", "--no-serve", "--config", small_sample).stdout
     assert status("mixed")["version"] == 3
 
 

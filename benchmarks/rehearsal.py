@@ -1,0 +1,142 @@
+"""A catalog's life: trained, changed a little, drifting, grown by a class, spoiled.
+
+python -m benchmarks.rehearsal --data FOLDER, where FOLDER holds myntra and clothing.
+"""
+
+import csv
+import os
+from pathlib import Path
+from random import Random
+from tempfile import TemporaryDirectory
+
+import click
+
+from benchmarks.commands import Measured, lookalike
+from lookalike.environment import prepare_zenml
+from lookalike.sources.disk import find_photos
+
+NEW_CLASS = "Sunglasses"
+BATCHES, BATCH = 20, 60
+
+Rows = list[dict[str, str]]
+
+
+class Shop:
+    def __init__(self, folder: Path) -> None:
+        self.home, self.table = folder / "home", folder / "catalog.csv"
+
+    def write(self, rows: Rows) -> None:
+        with self.table.open("w", newline="") as file:
+            writer = csv.DictWriter(file, list(rows[0]))
+            writer.writeheader()
+            writer.writerows(rows)
+
+    def refresh(self, act: str, rows: Rows, status: int = 0) -> Measured:
+        self.write(rows)
+        run = lookalike(self.home, "refresh", status=status)
+        [now] = lookalike(self.home, "status", "--json").lines()
+        print(f"{act}: {run.seconds:.1f} s, status {status}, {now['products']:,} products served")
+        print("  {action}: {reasons}\n  {outcome}".format(**now["last_run"]))
+        metrics = now["metrics"]
+        print(f"  accuracy {metrics['accuracy']:.4f}, {metrics.get('photos_embedded')} embedded")
+        return run
+
+
+@click.command(help=__doc__)
+@click.option("--data", required=True, type=click.Path(exists=True, path_type=Path))
+@click.option("--keep", type=click.Path(path_type=Path), help="A new folder to work in, and leave.")
+def main(data: Path, keep: Path | None) -> None:
+    data, random = data.absolute(), Random(0)
+    with (data / "myntra/catalog.csv").open(newline="") as file:
+        every = [r | {"image": str(data / "myntra" / r["image"])} for r in csv.DictReader(file)]
+    random.shuffle(every)
+    new_class = [row for row in every if row["articleType"] == NEW_CLASS]
+    others = [row for row in every if row["articleType"] != NEW_CLASS]
+    later, rows = others[: BATCHES * BATCH], others[BATCHES * BATCH :]
+
+    with TemporaryDirectory() as scratch:
+        (folder := keep or Path(scratch)).mkdir(exist_ok=True)
+        (shop := Shop(folder)).write(rows)
+        options = ("--label", "articleType", "--attributes", "baseColour,gender")
+        first = lookalike(shop.home, "train", shop.table, *options)
+        print(f"train, {len(rows):,} products: {first.seconds:.0f} s, {first.gigabytes:.1f} GB")
+        shop.refresh("No change", rows)
+
+        share = len(rows) // 400
+        added, removed, kept = later[: 2 * share], rows[:share], rows[share:]
+        rows = [row | {"year": "2020"} for row in kept[:share]] + kept[share:] + added
+        seconds = shop.refresh("1% changed", rows).seconds
+        print(f"  {seconds / first.seconds:.1%} of the first training's time")
+        check_products(shop, rows, added, removed)
+
+        print(f"Random batches that raise drift: {count_drifts(shop, rows, later)} of {BATCHES}")
+
+        phone = random.sample(find_photos(data / "clothing/train"), BATCH)
+        rows += [{"id": file.stem, "image": str(file)} for file in phone]
+        shop.refresh("Phone photos", rows)
+
+        shop.refresh("A new class", rows := rows + new_class)
+        unseen = [row["image"] for row in new_class if row["split"] == "test"]
+        tags = lookalike(shop.home, "tag", *unseen, "--json").lines()
+        print(
+            f"  {sum(t['label'] == NEW_CLASS for t in tags)} of its {len(tags)} test photos get it"
+        )
+
+        spoiled = [dict(row) for row in rows[10:]]
+        half = [row for row in spoiled if row.get("split") == "train"][::2]
+        labels = random.sample([row["articleType"] for row in half], len(half))
+        for row, label in zip(half, labels, strict=True):
+            row["articleType"] = label
+        shop.refresh("Half the labels shuffled, and ten products removed", spoiled, status=3)
+
+
+def check_products(shop: Shop, rows: Rows, added: Rows, removed: Rows) -> None:
+    photos = [row["image"] for row in added + removed]
+    found = [line["results"] for line in lookalike(shop.home, "search", *photos, "--json").lines()]
+    # A product with the identical photo may share first place.
+    own = sum(
+        row["id"] in [result["id"] for result in results if result["score"] >= results[0]["score"]]
+        for row, results in zip(added, found, strict=False)
+    )
+    back = {result["id"] for results in found for result in results} & {
+        row["id"] for row in removed
+    }
+    served = {line["id"] for line in lookalike(shop.home, "tag", "--all", "--json").lines()}
+    print(f"  {own} of {len(added)} added find themselves; {len(back)} removed come back")
+    print(f"  the ids served are the catalog's: {served == {row['id'] for row in rows}}")
+
+
+def count_drifts(shop: Shop, rows: Rows, later: Rows) -> int:
+    """Through a refresh's own checks, in this process, so that no batch changes the champion."""
+    os.environ["LOOKALIKE_HOME"] = str(shop.home)
+    prepare_zenml()
+    from lookalike.catalog.reader import read_catalog
+    from lookalike.features.encoder import THUMBNAILS
+    from lookalike.features.extraction import embed_photos
+    from lookalike.monitoring.checks import Checks
+    from lookalike.refreshing.incumbent import Incumbent
+    from lookalike.sources.fetcher import Fetcher
+    from lookalike.tracking.registry import Registry
+    from steps.context import feature_cache
+
+    first, cache = Incumbent(Registry("lookalike").version(1)), feature_cache()
+    shop.write(list({row["id"]: row for row in rows + later}.values()))
+    whole = read_catalog(first.origin.config.catalog)
+    embed_photos(whole.photos(), [*first.models.encoders(), THUMBNAILS], cache, Fetcher())
+    products, alarms = {product.id: product for product in whole.products}, 0
+    for start in range(0, len(later), BATCH):
+        batch = [products[row["id"]] for row in later[start : start + BATCH]]
+        catalog = whole.model_copy(update={"products": first.origin.catalog.products + batch})
+        with TemporaryDirectory() as folder:
+            found = Checks(catalog, first, first.origin.config.refresh, cache, Path(folder)).run(
+                True
+            )
+        assert "drifted_columns" in found["drift"].metrics, found
+        for alarm in found["drift"].alarms + found["accuracy"].alarms:
+            print(f"  batch {start // BATCH}: {alarm}")
+        alarms += bool(found["drift"].alarms)
+    return alarms
+
+
+if __name__ == "__main__":
+    main()

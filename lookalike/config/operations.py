@@ -1,0 +1,32 @@
+"""When to retrain, what may be promoted, what is kept, and how work is spread."""
+
+from typing import Annotated
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+
+from lookalike.config.settings import Settings
+
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class RefreshConfig(Settings):
+    new_labels: PositiveFloat = 0.1
+    new_photos: PositiveFloat = 0.5
+    new_class_size: PositiveInt = 5
+    accuracy_drop: Share = 0.02
+    false_alarms: float = Field(0.01, gt=0, lt=1)
+
+
+class GateConfig(Settings):
+    margin: Share = 0.01
+    class_margin: Share = 0.15
+    confidence_margin: Share = 0.1
+    search_margin: Share = 0.03
+    max_shrink: Share = 0.3
+
+
+class KeepConfig(Settings):
+    champions: int = Field(5, ge=2)
+    others: PositiveInt = 2
+    report_days: NonNegativeFloat = 90
+    cache_days: NonNegativeFloat = 7

@@ -1,0 +1,1 @@
+"""Whether a new release may become the champion."""

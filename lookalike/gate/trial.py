@@ -1,0 +1,28 @@
+"""A release must load and answer in a process that knows nothing of the one that made it."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from lookalike.errors import LookalikeError
+
+PATIENCE_SECONDS = 1800
+
+
+def fails_in_new_process(folder: Path) -> str | None:
+    command = [sys.executable, "-m", __name__, str(folder)]
+    try:
+        done = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE_SECONDS)
+    except subprocess.TimeoutExpired:
+        return f"it gave no answer in {PATIENCE_SECONDS} seconds"
+    last_words = done.stderr.strip().rpartition("\n")[2] or f"status {done.returncode}"
+    return f"it doesn't load and answer ({last_words})" if done.returncode else None
+
+
+if __name__ == "__main__":
+    from lookalike.release.engine import Engine
+
+    try:
+        Engine(Path(sys.argv[1])).warm_up()
+    except LookalikeError as error:
+        sys.exit(error.message)

@@ -1,0 +1,1 @@
+"""What has changed since the champion, and what a run should do about it."""

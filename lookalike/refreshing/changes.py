@@ -1,0 +1,86 @@
+"""Two catalogs, compared. Neither the order of rows nor where files lie is a change."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import Self
+
+from lookalike.catalog.names import plain
+from lookalike.catalog.products import Catalog, Product
+from lookalike.config.operations import RefreshConfig
+
+
+@dataclass(frozen=True)
+class Changes:
+    """Counts of products."""
+
+    added: int
+    removed: int
+    with_new_photos: int
+    with_new_labels: int
+    with_new_values: int
+
+    @classmethod
+    def between(cls, old: Catalog, new: Catalog) -> Self:
+        before = {product.id: product for product in old.products}
+        pairs = [(before[product.id], product) for product in new.products if product.id in before]
+        return cls(
+            added=len(new.products) - len(pairs),
+            removed=len(before) - len(pairs),
+            with_new_photos=sum(_digests(was) != _digests(now) for was, now in pairs),
+            with_new_labels=sum(was.label != now.label for was, now in pairs),
+            with_new_values=sum(_values(was) != _values(now) for was, now in pairs),
+        )
+
+    def __bool__(self) -> bool:
+        return any(asdict(self).values())
+
+    def __str__(self) -> str:
+        counts = [f"{n:,} {name.replace('_', ' ')}" for name, n in asdict(self).items() if n]
+        return f"products changed: {', '.join(counts)}" if counts else "no product changed"
+
+
+def newly_labelled(catalog: Catalog, learned_from: Catalog) -> list[Product]:
+    known = {product.id: plain(product.label or "") for product in learned_from.products}
+    return [p for p in catalog.products if p.label and known.get(p.id) != plain(p.label)]
+
+
+def reasons_to_retrain(
+    catalog: Catalog, learned_from: Catalog, config: RefreshConfig
+) -> Iterator[str]:
+    """Counted since the models were trained, so that many small changes add up."""
+    new = newly_labelled(catalog, learned_from)
+    sizes, learned = (
+        Counter(product.label for product in new),
+        set(map(plain, learned_from.classes)),
+    )
+    classes = [
+        name
+        for name in catalog.classes
+        if plain(name) not in learned and sizes[name] >= config.new_class_size
+    ]
+    if classes:
+        yield f"a new class: {', '.join(classes[:5])}"
+    labelled = sum(bool(product.label) for product in learned_from.products)
+    if new and len(new) >= config.new_labels * labelled:
+        yield f"{len(new):,} labels are new, beside the {labelled:,} that the models knew"
+    seen = {photo.digest for photo in learned_from.photos()}
+    unseen = len({photo.digest for photo in catalog.photos()} - seen)
+    if unseen >= config.new_photos * len(seen):
+        yield f"{unseen:,} photos are new, beside the {len(seen):,} that the models knew"
+
+
+def overlap(old: Catalog, new: Catalog) -> float:
+    """The share of the smaller catalog that the other has too. Two shops may use the same ids."""
+    digests = {photo.digest for photo in old.photos()}
+    ids = {product.id for product in old.products} if old.source == new.source else set()
+    common = sum(p.id in ids or not digests.isdisjoint(_digests(p)) for p in new.products)
+    return common / min(len(old.products), len(new.products))
+
+
+def _digests(product: Product) -> list[str]:
+    return [photo.digest for photo in product.photos]
+
+
+def _values(product: Product) -> tuple[object, ...]:
+    return product.attributes, product.title, product.link, product.style

@@ -1,0 +1,73 @@
+"""The champion, as a run that might replace it sees it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from lookalike.catalog.products import LABEL, Catalog, Product
+from lookalike.features.cache import FeatureCache
+from lookalike.features.encoder import Encoder, distinct
+from lookalike.release.building import build_release
+from lookalike.release.contents import Release
+from lookalike.release.folder import read_graph, read_origin, read_release
+from lookalike.release.models import Models
+from lookalike.release.origin import Origin
+from lookalike.tracking.registry import Registry, Version
+
+
+@dataclass(frozen=True)
+class Incumbent:
+    version: Version
+
+    @cached_property
+    def folder(self) -> Path:
+        return Registry(self.version.name).folder(self.version)
+
+    @cached_property
+    def models(self) -> Models:
+        return read_release(self.folder).models
+
+    @cached_property
+    def origin(self) -> Origin:
+        return read_origin(self.folder)
+
+    def lend_encoders(self, cache: FeatureCache) -> list[Encoder]:
+        """Those that new photos must go through. The cache may have lost their graphs."""
+        for encoder in distinct(member.encoder for member in self.models.ensemble.members):
+            if not cache.has_graph(encoder):
+                cache.add_graph(encoder, read_graph(self.folder, encoder))
+        return self.models.encoders()
+
+    def adopt(self, catalog: Catalog, keeps_labels: bool) -> Catalog:
+        """The catalog as these models would index it. What they learned from is no test of them.
+
+        With `keeps_labels`, products that stay keep their values in the learned columns.
+        """
+        learned = self.origin.learned_from.on("train", "validation")
+        marks = {mark for product in learned for mark in _marks(product)}
+        before = {p.id: p for p in self.origin.catalog.products} if keeps_labels else {}
+        columns = self.models.values.keys() - {LABEL}
+
+        def adopted(product: Product) -> Product:
+            if product.side == "test" and not marks.isdisjoint(_marks(product)):
+                product = replace(product, side="train")
+            if was := before.get(product.id):
+                cells = {c: v for c, v in product.attributes.items() if c not in columns}
+                cells |= {c: v for c, v in was.attributes.items() if c in columns}
+                product = replace(product, label=was.label, attributes=cells)
+            return product
+
+        products = list(map(adopted, catalog.products))
+        return catalog.model_copy(
+            update={"products": products, "classes": self.models.ensemble.classes}
+        )
+
+    def reindex(self, adopted: Catalog, cache: FeatureCache) -> Release:
+        return build_release(adopted, self.models, self.origin.config.search.within_class, cache)
+
+
+def _marks(product: Product) -> set[tuple[str, str | None]]:
+    photos = {
+        ("photo", mark) for photo in product.photos for mark in (photo.digest, photo.likeness)
+    }
+    return {*photos, ("id", product.id), *([("style", product.style)] if product.style else [])}

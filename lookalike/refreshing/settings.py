@@ -1,0 +1,32 @@
+"""A refresh has the champion's settings, under the few that it may give itself."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from lookalike.config import Config, parse_config
+from lookalike.errors import LookalikeError
+from lookalike.release.folder import read_origin
+from lookalike.tracking.registry import Registry
+
+OWN_KEYS = ("name", "catalog", "refresh", "gate", "keep")
+
+
+def refresh_settings(given: Mapping[str, Any]) -> tuple[Config, str]:
+    """The settings, and the fingerprint of the champion's own."""
+    if others := [key for key in given if key not in OWN_KEYS]:
+        raise LookalikeError(
+            f"A refresh takes {', '.join(OWN_KEYS)}, and the rest from the champion. "
+            f"To change {others[0]!r}, run `lookalike train`."
+        )
+    registry = Registry(str(given.get("name", Config.model_fields["name"].default)))
+    champions = read_origin(registry.folder(registry.champion())).config
+    settings = parse_config(overlaid(champions.model_dump(), given))
+    return settings.anchored(), champions.fingerprint()
+
+
+def overlaid(under: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(under)
+    for key, value in over.items():
+        both = isinstance(value, Mapping) and isinstance(under.get(key), Mapping)
+        merged[key] = overlaid(under[key], value) if both else value
+    return merged

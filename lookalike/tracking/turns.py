@@ -1,0 +1,67 @@
+"""One run of a model at a time. MLflow holds the turn, since steps may share nothing else."""
+
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from threading import Event, Thread
+from time import time
+
+import psutil
+from mlflow.entities import Run as Record
+
+from lookalike.errors import BusyError
+from lookalike.tracking.runs import PIPELINE_RUN, Run
+
+HEARTBEAT, PROCESS = "lookalike.heartbeat", "lookalike.process"
+BEAT_SECONDS = 60
+# Between two steps on a cluster nothing beats, while the next waits for a machine.
+SILENT_SECONDS = 15 * 60
+
+
+def take_turn(run: Run, in_one_process: bool) -> list[str]:
+    """Raises if another run is at work. Returns the names of those that died without a word."""
+    if in_one_process:  # Then its death shows at once, and the next run needn't wait out a silence.
+        run.set_tag(PROCESS, f"{socket.gethostname()} {_identity(psutil.Process())}")
+    running = run.client.search_runs([run.experiment_id], "attributes.status = 'RUNNING'")
+    others = [other for other in running if other.info.run_id != run.id]
+    pipelines = [other for other in others if PIPELINE_RUN in other.data.tags]
+    if alive := next(filter(_is_alive, pipelines), None):
+        run.client.delete_run(run.id)
+        raise BusyError(f"The run {alive.info.run_name} is still at work, so this one has stopped.")
+    for other in others:
+        run.client.set_terminated(other.info.run_id, "KILLED")
+    return [other.info.run_name for other in pipelines]
+
+
+@contextmanager
+def beating(run: Run) -> Iterator[None]:
+    over = Event()
+
+    def beat() -> None:
+        while not over.wait(BEAT_SECONDS):
+            with suppress(Exception):  # If MLflow is gone, the step will say so itself.
+                run.set_tag(HEARTBEAT, str(time()))
+
+    run.set_tag(HEARTBEAT, str(time()))
+    Thread(target=beat, daemon=True).start()
+    try:
+        yield
+    finally:
+        over.set()
+
+
+def _is_alive(other: Record) -> bool:
+    host, _, identity = other.data.tags.get(PROCESS, "").partition(" ")
+    if host == socket.gethostname():
+        try:
+            process = psutil.Process(int(identity.split()[0]))
+            return _identity(process) == identity and process.status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+    last = float(other.data.tags.get(HEARTBEAT, other.info.start_time / 1000))
+    return time() - last < SILENT_SECONDS
+
+
+def _identity(process: psutil.Process) -> str:
+    """Ids are reused. The start is counted from boot, so that setting the clock doesn't move it."""
+    return f"{process.pid} {process.create_time() - psutil.boot_time():.1f}"

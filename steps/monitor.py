@@ -1,0 +1,35 @@
+from typing import Annotated
+
+from zenml import step
+
+from lookalike.catalog.products import Catalog
+from lookalike.config import Config
+from lookalike.monitoring.checks import Checks
+from lookalike.progress import say
+from lookalike.refreshing.plan import Plan
+from lookalike.refreshing.planning import settle
+from steps.context import alert, feature_cache, tracked
+
+
+@step
+def monitor(catalog: Catalog, draft: Plan, config: Config) -> Annotated[Plan, "plan"]:
+    """Look for drift and for a drop in accuracy, and settle what the run will do."""
+    with tracked(config) as run:
+        alarms, notes = [], []
+        if draft.comparable:
+            with run.artifacts("monitoring") as folder:
+                checks = Checks(catalog, draft.incumbent(), config.refresh, feature_cache(), folder)
+                found = checks.run(has_changed=draft.action != "nothing")
+            for check, findings in found.items():
+                run.log_metrics({f"monitoring/{check}/{k}": v for k, v in findings.metrics.items()})
+                alarms += findings.alarms
+                notes += findings.notes
+                if findings.metrics.get("failed"):
+                    alert(config, "; ".join(findings.alarms + findings.notes))
+        plan = settle(draft, alarms, catalog, config)
+        run.set_tag("action", plan.action)
+        run.set_tag("reasons", "; ".join(plan.reasons))
+        run.set_tag("notes", "; ".join(notes))
+    for line in (*(f"Note: {note}" for note in notes), str(plan)):
+        say(line)
+    return plan

@@ -1,0 +1,39 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from lookalike.catalog.products import Catalog, Photo
+from lookalike.gate.comparison import Measure
+from lookalike.gate.trial import fails_in_new_process
+from lookalike.refreshing.incumbent import Incumbent
+from lookalike.release.origin import Origin
+from tests.releases import made_release, product
+
+
+@pytest.mark.parametrize(
+    ("lost", "won", "total", "is_worse"),
+    [(3, 0, 50, False), (60, 45, 1000, False), (60, 20, 1000, True), (80, 0, 10_000, False)],
+)
+def test_worse_means_beyond_both_noise_and_the_margin(lost, won, total, is_worse):
+    place = np.arange(total)
+    assert Measure("accuracy", place >= lost, place < total - won, 0.01).is_worse == is_worse
+
+
+def test_what_the_champion_learned_from_is_never_its_test(cache):
+    learned = [product(0), product(1), product(2, style="s")]
+    old = Catalog(source="", products=learned, classes=[], problems=[])
+    incumbent = Incumbent(None)
+    vars(incumbent).update(
+        origin=Origin.model_construct(catalog=old, earlier=None),
+        models=made_release(cache, learned, np.eye(3, dtype="f2")).models,
+    )
+    same_id = replace(product(0), photos=product(5).photos)
+    near_copy = replace(product(6), photos=(Photo("", "other", copy_of="1-0"),))
+    now = [replace(p, side="test") for p in (same_id, near_copy, product(7, style="s"), product(8))]
+    adopted = incumbent.adopt(old.model_copy(update={"products": now}), keeps_labels=False)
+    assert [product.side for product in adopted.products] == ["train", "train", "train", "test"]
+
+
+def test_a_release_that_does_not_load_fails_its_trial(tmp_path):
+    assert "no readable manifest.json" in fails_in_new_process(tmp_path)

@@ -1,0 +1,19 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from lookalike.cron import Cron
+from lookalike.errors import LookalikeError
+
+MONDAY = datetime(2024, 1, 1, 12, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(("text", "day"), [("0 3 * * 0", 7), ("0 3 * * 7", 7), ("0 3 20 * 3", 3)])
+def test_days_count_as_in_a_crontab(text, day):
+    assert Cron(text).get_next_fire_time(None, MONDAY) == datetime(2024, 1, day, 3, tzinfo=UTC)
+
+
+@pytest.mark.parametrize("text", ["daily", "0 0 3 * * *", "61 * * * *", "0 0 31 2 *"])
+def test_what_is_no_schedule_is_refused(text):
+    with pytest.raises(LookalikeError, match="is no schedule"):
+        Cron(text)
