@@ -1,7 +1,7 @@
 PYTHON ?= python3.11
 BIN := .venv/bin
 
-.PHONY: install demo test lint constraints
+.PHONY: install demo test test-stack lint constraints
 
 install: .venv/installed
 
@@ -9,7 +9,7 @@ install: .venv/installed
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt uv
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode \
-		--constraint constraints.txt --editable . --group dev
+		--constraint constraints.txt --editable '.[stack]' --group dev
 	touch $@
 
 demo: install
@@ -17,6 +17,27 @@ demo: install
 
 test: install
 	$(BIN)/pytest
+
+test-stack: install .stack/installed
+	$(BIN)/pytest tests/stack
+
+# ZenML's server needs an older FastAPI than we do, so it has an environment of its own.
+.stack/installed: tests/stack/constraints.txt | install
+	micromamba create --yes --quiet --prefix $(CURDIR)/.stack/programs --channel conda-forge \
+		seaweedfs=4.18 docker-compose=5 nodejs
+	PATH="$(CURDIR)/.stack/programs/bin:$$PATH" npm install --silent --prefix .stack dockerfile-utils@0.16
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .stack/zenml
+	$(BIN)/uv pip install --quiet --python .stack/zenml/bin/python --compile-bytecode \
+		--constraint tests/stack/constraints.txt 'zenml[server,connectors-kubernetes]'
+	touch $@
+
+SECRETS := AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY LOOKALIKE_API_KEY MLFLOW_DATABASE_PASSWORD \
+	MLFLOW_SIGNING_KEY MLFLOW_TRACKING_PASSWORD ZENML_DATABASE_PASSWORD ZENML_ENCRYPTION_KEY \
+	ZENML_PASSWORD ZENML_SIGNING_KEY
+
+infra/.env:
+	umask 077 && $(PYTHON) -c 'import secrets, sys; [print(f"{name}={secrets.token_hex(20)}") \
+		for name in sys.argv[1:]]; print("MLFLOW_TRACKING_USERNAME=admin")' $(SECRETS) > $@
 
 lint: install
 	$(BIN)/ruff check .
@@ -26,5 +47,7 @@ lint: install
 
 # Pins again after a change to pyproject.toml; pins that still fit are kept.
 constraints:
-	echo uv | $(BIN)/uv pip compile --quiet --python $(BIN)/python pyproject.toml - --group dev \
+	echo uv | $(BIN)/uv pip compile --quiet --python $(BIN)/python pyproject.toml - --extra stack --group dev \
 		--no-header --no-annotate --output-file constraints.txt
+	grep '^zenml==' constraints.txt | sed 's/==/[server,connectors-kubernetes]==/' | $(BIN)/uv pip compile --quiet \
+		--python $(BIN)/python - --no-header --no-annotate --output-file tests/stack/constraints.txt

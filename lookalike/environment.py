@@ -2,12 +2,17 @@
 
 import os
 import sqlite3
-from collections.abc import Mapping
+import sys
+from collections.abc import Callable
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from time import time
+from typing import Any
 
 import click
+
+from lookalike.errors import in_plain_words
 
 USAGE_REPORTING_OFF = {
     "DO_NOT_TRACK": "true",
@@ -25,6 +30,7 @@ FRAMEWORK_DEFAULTS = {
     # NumPy and SciPy each bring a pool of threads. Left to spin, the idle one slows the other.
     "OPENBLAS_THREAD_TIMEOUT": "12",
     "TF_CPP_MIN_LOG_LEVEL": "3",
+    "ZENML_ENABLE_RICH_TRACEBACK": "false",
 }
 
 
@@ -32,9 +38,14 @@ def home() -> Path:
     return Path(os.environ.get("LOOKALIKE_HOME") or ".lookalike").expanduser().resolve()
 
 
-def prune_home(seconds_by_folder: Mapping[str, float]) -> None:
-    for folder, seconds in seconds_by_folder.items():
-        for file in (home() / folder).glob("*"):
+def prune_home(log_seconds: float, download_seconds: float) -> None:
+    """Only files named as ours are: the home may be a folder that holds the user's too."""
+    logs = "logs/*-" + "[0-9]" * 8 + "-" + "[0-9]" * 6 + ".log"
+    for pattern, seconds in {
+        logs: log_seconds,
+        "downloads/" + "[0-9a-f]" * 32: download_seconds,
+    }.items():
+        for file in home().glob(pattern):
             if time() - file.stat().st_mtime > seconds:
                 file.unlink(missing_ok=True)
 
@@ -52,8 +63,17 @@ def configure_frameworks() -> None:
 def prepare_zenml() -> None:
     """Keep ZenML's state in our home, unless the user has set ZenML up themselves."""
     configure_frameworks()
+    sys.excepthook = partial(_tell_plainly, sys.excepthook)
     if "ZENML_CONFIG_PATH" not in os.environ and not _user_has_zenml_setup():
         os.environ["ZENML_CONFIG_PATH"] = str(home() / "zenml")
+
+
+def _tell_plainly(otherwise: Callable[..., object], *raised: Any) -> None:
+    """On a cluster a step is a process of ZenML's, and its last line is what the user reads."""
+    if words := in_plain_words(raised[1]):
+        click.echo(f"Error: {words}", err=True)
+    else:
+        otherwise(*raised)
 
 
 def _user_has_zenml_setup() -> bool:

@@ -38,6 +38,18 @@ class BusyError(LookalikeError):
     exit_code = 4
 
 
+def in_plain_words(error: BaseException) -> str | None:
+    """For a failure that the user can mend, wherever in ZenML it was raised."""
+    if isinstance(error, LookalikeError):
+        return error.message
+    cause: BaseException | None = error
+    while cause:
+        if type(cause).__module__.startswith(("botocore", "aiobotocore")):
+            return f"Can't use the S3 store: {cause}. The champion is as it was."
+        cause = cause.__cause__ or cause.__context__
+    return None
+
+
 def suggest(wanted: str, known: Iterable[str]) -> str:
     """The end of a message about a name that isn't known."""
     names = list(known)

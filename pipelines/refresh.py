@@ -3,18 +3,20 @@
 from typing import Any
 
 from zenml import pipeline
-from zenml.enums import ExecutionMode
 
 from lookalike.refreshing.settings import refresh_settings
+from pipelines.placement import fit_to_stack, request_for_others
 from pipelines.stages import embed, learn, ship
 from steps.compare import compare
 from steps.ingest import ingest
 from steps.monitor import monitor
 
 
-@pipeline(enable_cache=False, execution_mode=ExecutionMode.FAIL_FAST)
+@pipeline(enable_cache=False)
 def refresh(config: dict[str, Any], allow_shrink: bool = False) -> None:
+    fit_to_stack()
     settings, based_on = refresh_settings(config)
+    request_for_others(settings.scale.others)
     catalog = ingest(settings)
     draft = compare(catalog, settings, allow_shrink, based_on)
     encoders, embedded = embed(catalog, draft, settings)

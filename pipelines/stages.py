@@ -2,7 +2,10 @@
 
 from typing import Any
 
+from zenml.config.retry_config import StepRetryConfig
+
 from lookalike.config import Config
+from pipelines.placement import requesting
 from steps.build_index import build_index
 from steps.conclude import conclude
 from steps.deploy import deploy
@@ -20,18 +23,25 @@ Artifact = Any
 
 def embed(catalog: Artifact, plan: Artifact, config: Config) -> tuple[Artifact, list[str]]:
     """The encoders, and the steps that fill the cache with their features."""
-    encoders = prepare(catalog, plan, config)
-    preprocess(catalog, encoders, config)
-    return encoders, ["preprocess"]
+    encoders, scale = prepare(catalog, plan, config), config.scale
+    retry = (
+        StepRetryConfig(max_retries=scale.retries, delay=2, backoff=5) if scale.retries else None
+    )
+    step = preprocess.with_options(settings=requesting(scale.embedding), retry=retry)
+    ids = (
+        [f"preprocess_{n + 1}" for n in range(scale.shards)] if scale.shards > 1 else ["preprocess"]
+    )
+    for shard, id in enumerate(ids):
+        step(encoders, shard, config, id=id)
+    return encoders, ids
 
 
 def learn(
     catalog: Artifact, encoders: Artifact, plan: Artifact, config: Config, after: list[str]
 ) -> Artifact:
+    step = fine_tune.with_options(settings=requesting(config.scale.members))
     trained = [
-        fine_tune(
-            catalog, encoders, plan, member, config, id=f"fine_tune_{member.name}", after=after
-        )
+        step(catalog, encoders, plan, member, config, id=f"fine_tune_{member.name}", after=after)
         for member in config.members
     ]
     members, held_out = map(list, zip(*trained, strict=True))

@@ -3,18 +3,20 @@
 from typing import Any
 
 from zenml import pipeline
-from zenml.enums import ExecutionMode
 
 from lookalike.config import parse_config
+from pipelines.placement import fit_to_stack, request_for_others
 from pipelines.stages import embed, learn, ship
 from steps.compare import compare
 from steps.ingest import ingest
 
 
 # ZenML's step cache can't see a changed photo or library. The feature cache saves the slow work.
-@pipeline(enable_cache=False, execution_mode=ExecutionMode.FAIL_FAST)
+@pipeline(enable_cache=False)
 def training(config: dict[str, Any], allow_shrink: bool = False) -> None:
+    fit_to_stack()
     settings = parse_config(config).anchored()
+    request_for_others(settings.scale.others)
     catalog = ingest(settings)
     plan = compare(catalog, settings, allow_shrink)
     encoders, embedded = embed(catalog, plan, settings)

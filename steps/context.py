@@ -1,9 +1,8 @@
-"""What the active ZenML stack gives a step: its MLflow run, the feature cache and the alerter."""
+"""What the active ZenML stack gives a step: its MLflow run, and the feature cache."""
 
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from html import escape
 from time import perf_counter
 
 from filelock import FileLock
@@ -16,10 +15,10 @@ from lookalike.environment import home
 from lookalike.errors import BusyError, LookalikeError
 from lookalike.features.cache import FeatureCache
 from lookalike.features.store import Store
-from lookalike.progress import say
 from lookalike.tracking.connection import note_stack_tracker
 from lookalike.tracking.runs import OUTCOME, Run
 from lookalike.tracking.turns import beating, take_turn
+from steps.alerts import alert, alert_of
 
 
 @contextmanager
@@ -27,30 +26,19 @@ def tracked(config: Config, is_first: bool = False) -> Iterator[Run]:
     """The pipeline's parent run, which gets this step's time, or its failure."""
     started, context, run = perf_counter(), get_step_context(), None
     try:
-        _follow_stack_tracker()
+        follow_stack_tracker()
         run = _begin(config) if is_first else _find(config)
         with beating(run):
             yield run
         run.log_metrics({f"seconds/{context.step_name}": perf_counter() - started})
     except BaseException as error:
-        if not (isinstance(error, BusyError) or context.step_run.is_retriable):
-            failure = f"{context.step_name} failed: {str(error) or type(error).__name__}"
-            alert(config, failure)
+        if not context.step_run.is_retriable:
+            failure = alert_of(config.name, error, f"{context.step_name} failed: ")
             if run:
                 with suppress(Exception):  # What failed the step may have stopped MLflow too.
                     run.finish("FAILED" if isinstance(error, Exception) else "KILLED")
                     run.set_tag(OUTCOME, failure)
         raise
-
-
-def alert(config: Config, message: str) -> None:
-    try:
-        if alerter := Client().active_stack.alerter:
-            # A catalog's text must not become a chat's markup, or call everyone in it.
-            text = escape(message[:1500], quote=False).replace("@", "@\N{ZERO WIDTH SPACE}")
-            alerter.post(f"{config.name}: {text}", None)
-    except Exception as error:  # It must not hide what it was to report.
-        say(f"The stack's alerter failed: {type(error).__name__}")
 
 
 def feature_cache() -> FeatureCache:
@@ -60,7 +48,10 @@ def feature_cache() -> FeatureCache:
 
 def _find(config: Config) -> Run:
     pipeline_run = get_step_context().pipeline_run
-    return Run.of_pipeline(config.name, str(pipeline_run.id), pipeline_run.name)
+    run = Run.of_pipeline(config.name, str(pipeline_run.id), pipeline_run.name)
+    if run.client.get_run(run.id).info.status == "KILLED":
+        raise BusyError("This run was silent for so long that another took its turn.")
+    return run
 
 
 def _begin(config: Config) -> Run:
@@ -68,13 +59,19 @@ def _begin(config: Config) -> Run:
     # Two runs that start together would each see the other, and both give way.
     with FileLock(home() / "starting.lock"):
         run = _find(config)
-        dead = take_turn(run, Client().active_stack.orchestrator.flavor == "local")
+        dead = take_turn(run, Client().active_stack.orchestrator.flavor == "local", _has_ended)
     for name in dead:
-        alert(config, f"The run {name} was killed before it ended.")
+        alert(config.name, f"The run {name} was killed, or lost its storage, before it ended.")
     return run
 
 
-def _follow_stack_tracker() -> None:
+def _has_ended(pipeline_run: str) -> bool:
+    with suppress(KeyError):  # It ran under another ZenML.
+        return Client().get_pipeline_run(pipeline_run, hydrate=False).status.is_finished
+    return False
+
+
+def follow_stack_tracker() -> None:
     tracker = Client().active_stack.experiment_tracker
     if tracker and tracker.flavor == "mlflow":
         tracker.configure_mlflow()  # type: ignore[attr-defined]

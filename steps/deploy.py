@@ -7,7 +7,7 @@ from lookalike.config import Config
 from lookalike.gate.deployment import Outcome, deploy_release
 from lookalike.refreshing.plan import Plan
 from lookalike.release.contents import Release
-from lookalike.tracking.registry import Version
+from lookalike.tracking.registry import Registry, Version
 from steps.context import feature_cache, tracked
 
 
@@ -17,9 +17,11 @@ def deploy(
 ) -> Annotated[Outcome, "outcome"]:
     """Move the alias `champion` to the new version, if it passes the gate."""
     outcome = Outcome(summary="No new version.")
-    if version and release:
-        with tracked(config) as run:
+    with tracked(config) as run:
+        if version and release:
             outcome = deploy_release(version, release, catalog, plan, config, run, feature_cache())
+        elif plan.champion:  # The catalog may have moved, and the next refresh must follow it.
+            Registry(config.name).set_config(plan.champion, config)
     if (held := plan.held_by) and held.standing == "refused":
         stands = f"Version {held.version} stays refused: {held.reason}."
         return outcome.model_copy(

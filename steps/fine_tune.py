@@ -5,7 +5,6 @@ from zenml import step
 from lookalike.catalog.products import Catalog
 from lookalike.config import Config, MemberConfig
 from lookalike.evaluation.held_out import held_out_figures
-from lookalike.evaluation.plots import plot_learning_curves
 from lookalike.features.encoder import Encoders
 from lookalike.models.fitting import fit_member
 from lookalike.models.member import HeldOut, Member
@@ -32,6 +31,8 @@ def fine_tune(
         run.log_parameters({"tuned": fitted.settings})
         run.log_metrics(held_out_figures(fitted.held_out, catalog.training()))
         if fitted.history:
+            from lookalike.evaluation.plots import plot_learning_curves  # Slow to import.
+
             for number, epoch in enumerate(fitted.history, start=1):
                 run.log_metrics(epoch, step=number)
             with run.artifacts() as folder:

@@ -9,6 +9,7 @@ from lookalike.config import Config
 from lookalike.features.store import home_store
 from lookalike.progress import say
 from steps.context import feature_cache, tracked
+from steps.pruning import prune_old_runs
 
 EXAMPLES = 2
 
@@ -17,9 +18,12 @@ EXAMPLES = 2
 def ingest(config: Config) -> Annotated[Catalog, "catalog"]:
     """Read the source, check and hash its photos, and split it."""
     with tracked(config, is_first=True) as run:
+        prune_old_runs(
+            run, config
+        )  # Here too, or a run that fails every night would fill the disk.
         names = [member.name for member in config.members]
         run.log_parameters(config.without_secrets() | {"members": names})
-        catalog = read_catalog(config.catalog, [home_store(), feature_cache().store])
+        catalog = read_catalog(config.catalog, [home_store(), feature_cache().store], config.name)
         run.log_parameters({"data_fingerprint": catalog.fingerprint()})
         counts = {name: len(getattr(catalog, name)) for name in ("products", "classes", "problems")}
         run.log_metrics(counts)

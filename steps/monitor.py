@@ -8,7 +8,8 @@ from lookalike.monitoring.checks import Checks
 from lookalike.progress import say
 from lookalike.refreshing.plan import Plan
 from lookalike.refreshing.planning import settle
-from steps.context import alert, feature_cache, tracked
+from steps.alerts import alert
+from steps.context import feature_cache, tracked
 
 
 @step
@@ -25,7 +26,7 @@ def monitor(catalog: Catalog, draft: Plan, config: Config) -> Annotated[Plan, "p
                 alarms += findings.alarms
                 notes += findings.notes
                 if findings.metrics.get("failed"):
-                    alert(config, "; ".join(findings.alarms + findings.notes))
+                    alert(config.name, "; ".join(findings.alarms + findings.notes))
         plan = settle(draft, alarms, catalog, config)
         run.set_tag("action", plan.action)
         run.set_tag("reasons", "; ".join(plan.reasons))

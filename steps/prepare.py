@@ -8,6 +8,7 @@ from lookalike.config import Config
 from lookalike.features.encoder import Encoders
 from lookalike.features.preparation import prepare_encoder
 from lookalike.features.pruning import claim
+from lookalike.features.shards import deal_shards
 from lookalike.models.fitting import check_member
 from lookalike.refreshing.plan import Plan
 from lookalike.release.readings import readings_of
@@ -16,7 +17,7 @@ from steps.context import feature_cache, tracked
 
 @step
 def prepare(catalog: Catalog, plan: Plan, config: Config) -> Annotated[Encoders, "encoders"]:
-    """Put a graph in the cache for each member's backbone, and for the champion's."""
+    """Put a graph in the cache for each member's backbone, and deal the photos out."""
     with tracked(config):
         if plan.retrains:
             choose_columns(catalog, config.attributes)
@@ -29,4 +30,5 @@ def prepare(catalog: Catalog, plan: Plan, config: Config) -> Annotated[Encoders,
         )
         readings = [readings_of(champion.models)] if champion else []
         claim(cache.store, config.name, [*encoders.all(), *readings], catalog.photos())
+        deal_shards(cache.store, config.name, catalog.photos(), config.scale.shards)
     return encoders

@@ -1,19 +1,20 @@
 from zenml import step
 
-from lookalike.catalog.products import Catalog
 from lookalike.config import Config
 from lookalike.features.encoder import Encoders
 from lookalike.features.extraction import embed_photos
+from lookalike.features.shards import shard_of
 from lookalike.progress import say
 from lookalike.sources.fetcher import Fetcher
 from steps.context import feature_cache, tracked
 
 
 @step
-def preprocess(catalog: Catalog, encoders: Encoders, config: Config) -> None:
-    """Decode the photos that the cache lacks, and run them through the frozen backbones."""
+def preprocess(encoders: Encoders, shard: int, config: Config) -> None:
+    """Decode this shard's photos that the cache lacks, and run them through the backbones."""
     with tracked(config) as run:
-        fetcher = Fetcher(config.catalog.fetch)
-        embedded = embed_photos(catalog.photos(), encoders.all(), feature_cache(), fetcher)
-        run.log_metrics({"photos_embedded": embedded})
+        cache = feature_cache()
+        photos = shard_of(cache.store, config.name, shard)
+        embedded = embed_photos(photos, encoders.all(), cache, Fetcher(config.catalog.fetch))
+        run.add_to_metric("photos_embedded", embedded, shard)
     say(f"Photos embedded: {embedded:,}; the cache had any others")

@@ -20,8 +20,8 @@ USUAL_NAMES = {
     "link": ["link", "url", "product_url"],
 }
 PRIVATE_WORDS = re.compile(
-    r"\b(costs?|cogs|margins?|markup|profit|revenue|wholesale|purchase|buying|suppliers?|factory"
-    r"|internal|private|secret|notes?|comments?|e ?mail|password|token)\b"
+    r"cost(?!ume)|margin|markup|profit|revenue|wholesale|purchase|supplier|internal|password"
+    r"|\b(cogs|buying|factory|private|secret|notes?|comments?|e ?mail|token)\b"
 )
 
 
@@ -49,13 +49,15 @@ class Roles:
                 raise TableError(f"has no column {wanted!r}. {suggest(wanted, header)}")
             return plain(wanted)
 
+        show, hide = (set(map(column, named)) for named in (config.show, config.hide))
         single = {}
         for role, usual in USUAL_NAMES.items():
-            if name := getattr(config.columns, role) or next((n for n in usual if n in names), ""):
+            if name := getattr(config.columns, role) or next(
+                (n for n in usual if n in names.keys() - hide), ""
+            ):
                 single[role] = column(name)
         images = list(map(column, config.columns.image or ["image"]))
         taken = {*images, *(name for role, name in single.items() if role != "style")}
-        show, hide = (set(map(column, named)) for named in (config.show, config.hide))
         free = [
             n for n in names if n not in taken | hide and (public is None or n in {*public, *show})
         ]

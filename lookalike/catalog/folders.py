@@ -14,7 +14,7 @@ def list_folders(root: str, files: Sequence[PurePosixPath]) -> list[Row | Proble
     nested = [file.parts for file in files if len(file.parts) > 1 and may_be_photo(file)]
     like_sides = [parts for parts in nested if plain(parts[0]) in SIDES]
     # Beside Running/ and Tennis/, a Training/ with photos right in it is one more class.
-    has_sides = len(like_sides) == len(nested) or all(len(parts) > 2 for parts in like_sides)
+    has_sides = len(like_sides) == len(nested) or any(len(parts) > 2 for parts in like_sides)
     listed: list[Row | Problem] = []
     for file in files:
         where, folders = as_text(str(file)), file.parts[:-1]

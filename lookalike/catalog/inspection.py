@@ -36,10 +36,10 @@ class Fault(NamedTuple):
 
 
 def inspect_photos(
-    catalog: str, addresses: Sequence[str], fetcher: Fetcher, stores: Sequence[Store]
+    model: str, addresses: Sequence[str], fetcher: Fetcher, stores: Sequence[Store]
 ) -> dict[str, Sighting | Fault]:
-    """What was seen of this catalog is read from all of `stores`, and kept in the last."""
-    name = f"sightings/{fingerprint(catalog, DECODER_VERSION)}.arrow"
+    """What was seen for this model is read from all of `stores`, and kept in the last."""
+    name = f"sightings/{fingerprint(model, DECODER_VERSION)}.arrow"
     known = {a: seen for store in stores for a, seen in _recall(store, name).items()}
     found: dict[str, Sighting | Fault] = {}
 

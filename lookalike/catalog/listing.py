@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from lookalike.catalog.tables.formats import MAX_TABLE_MEGABYTES, read_table
 from lookalike.catalog.tables.table import Table, TableError
 from lookalike.config import CatalogConfig
 from lookalike.errors import LookalikeError, PhotoError
+from lookalike.fingerprints import fingerprint
 from lookalike.sources.addresses import beside, shown
 from lookalike.sources.fetcher import Fetcher
 
@@ -50,15 +52,19 @@ def _list(source: str, table: Table, config: CatalogConfig) -> Listing:
     if twice := next(repeated, None):
         raise TableError(f"has two columns called {twice!r}. Rename one.")
 
-    if config.columns.image or "image" in counts:
-        pass
-    elif export := next((export for export in EXPORTS if export.recognises(counts)), None):
+    images = set(map(plain, config.columns.image)) or {"image"} & counts.keys()
+    if export := next((e for e in EXPORTS if e.recognises(counts) and images <= {*e.MARKS}), None):
+        config = config.model_copy(
+            update={"columns": config.columns.model_copy(update={"image": []})}
+        )
         lines = list(records)
         rows += [line for line in lines if isinstance(line, Problem)]
         found = export.styles(line for line in lines if not isinstance(line, Problem))
         records = (product for style in found for product in styles.products_of(style))
         header, public = [*header, *styles.COLUMNS], styles.PUBLIC_COLUMNS
         config = _with_defaults(config, style="style")
+    elif images:
+        pass
     elif "id" in counts and (
         name.lower() == KAGGLE_TABLE or Path(beside(source, "images")).is_dir()
     ):
@@ -77,14 +83,24 @@ def _list(source: str, table: Table, config: CatalogConfig) -> Listing:
         rows.append(Problem("private column", reason, f"column {column}"))
     for sheet in table.unread:
         rows.append(
-            Problem("other sheet", "only the first sheet of products is read", f"sheet {sheet}")
+            Problem("other sheet", "only one sheet is read, and not this one", f"sheet {sheet}")
         )
     for record in records:
         if isinstance(record, Problem):
             rows.append(record)
         elif roles.lets_by(record[1]):
             rows += _rows(source, *record, roles)
-    return Listing(rows, roles.label_column)
+    return Listing(rows if "id" in roles.single else _without_tokens(rows), roles.label_column)
+
+
+def _without_tokens(rows: list[Row | Problem]) -> list[Row | Problem]:
+    """A link that serves as an id loses its query, for a hash if only that tells it apart."""
+    counts = Counter(map(shown, {row.id for row in rows if isinstance(row, Row)}))
+
+    def id_for(link: str) -> str:
+        return (id := shown(link)) + (f"#{fingerprint(link)[:8]}" if counts[id] > 1 else "")
+
+    return [replace(row, id=id_for(row.id)) if isinstance(row, Row) else row for row in rows]
 
 
 def _records(table: Table, name: str) -> Iterator[Record | Problem]:
@@ -127,7 +143,7 @@ def _rows(source: str, where: str, cells: dict[str, str], roles: Roles) -> Itera
         yield Problem("bad row", reason, where, left_out=True)
     else:
         attributes = {
-            name: v for column, name in roles.attributes.items() if (v := cells.get(column))
+            name: shown(v) for column, name in roles.attributes.items() if (v := cells.get(column))
         }
         for photo in photos:
             yield Row(

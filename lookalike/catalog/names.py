@@ -23,7 +23,7 @@ SIDES: dict[str, Side] = {
 
 # Links may hold commas themselves, so a separator counts only where the next link starts.
 BETWEEN_PHOTOS = re.compile(r"\s*\n\s*|[\s,;|]+(?=(?:https?|s3)://)")
-NUMBER = re.compile(r"\D{0,4}?(-?\d+(?:[., '\xa0]\d+)*)\D{0,4}")
+NUMBER = re.compile(r"\D{0,4}?(-?(?:(?<![A-Za-z])\.)?\d+(?:[., '\xa0]\d+)*)\D{0,4}")
 
 
 def tidy(text: str) -> str:
@@ -50,12 +50,13 @@ def photos_in(cell: str) -> list[str]:
 
 
 def number_in(cell: str) -> float | None:
-    """Of "29.50 USD" or "€1.299,00". None where it is ambiguous, as "1,299" is."""
+    """Of "29.50 USD" or "€1.299,00". None if ambiguous, as "1,299" and "1.299 €" are."""
     if not (found := NUMBER.fullmatch(cell.strip())):
         return None
     digits = re.sub(r"[ '\xa0]", "", found[1])
     marks = re.findall("[.,]", digits)
-    if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", digits):
+    has_unit = found[0] != found[1]
+    if re.fullmatch(rf"-?[1-9]\d{{0,2}}[,{'.' * has_unit}]\d{{3}}", digits):
         return None
     if len(marks) > 1 and len(set(marks)) == 1:
         return float(digits.replace(marks[0], ""))

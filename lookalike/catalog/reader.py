@@ -21,8 +21,8 @@ from lookalike.sources.addresses import locate, shown
 from lookalike.sources.fetcher import Fetcher
 
 
-def read_catalog(config: CatalogConfig, stores: Sequence[Store] = ()) -> Catalog:
-    """`stores` remember the photos, so that an unchanged one isn't fetched or decoded again."""
+def read_catalog(config: CatalogConfig, stores: Sequence[Store] = (), name: str = "") -> Catalog:
+    """`stores` remember the photos under `name`, so that none is fetched again while unchanged."""
     source = (
         str(sample_folder(config.source)) if config.source in SAMPLES else locate(config.source)
     )
@@ -36,7 +36,7 @@ def read_catalog(config: CatalogConfig, stores: Sequence[Store] = ()) -> Catalog
             f"No photos found in {shown(source)}, or none that `keep` and `drop` let by.{hint}"
         )
     rows, of_labels = settle_labels(rows, config)
-    seen = inspect_photos(source, list(dict.fromkeys(row.photo for row in rows)), fetcher, stores)
+    seen = inspect_photos(name, list(dict.fromkeys(row.photo for row in rows)), fetcher, stores)
     products, of_photos = gather(rows, seen)
     products, of_split = split(products, config)
     classes, of_classes = learnable_classes(products, config.min_class_size)

@@ -25,7 +25,10 @@ def split(
     given = {product.side for product in products}
     if "test" not in given:
         # What the catalog held back is the nearest thing to a test side that it has.
-        products = [replace(p, side="test" if p.side == "validation" else None) for p in products]
+        sides: dict[Side | None, Side] = {"train": "train", "validation": "test"}
+        products = [
+            replace(p, side=sides.get(p.side) if "validation" in given else None) for p in products
+        ]
     test_share = 0 if given & {"test", "validation"} else config.test_share
 
     groups = related_groups(products)

@@ -32,10 +32,11 @@ def check(
     from lookalike.features.store import home_store
     from lookalike.progress import printable
 
-    settings = parse_config(read_run_config(config, catalog, label).settings).catalog
+    whole = parse_config(read_run_config(config, catalog, label).settings)
+    settings = whole.catalog
     if out:
         require_writable(out, [".csv"], settings.source)
-    found = read_catalog(settings, [home_store()])
+    found = read_catalog(settings, [home_store()], whole.name)
     if as_json:
         for product in found.products:
             line = {

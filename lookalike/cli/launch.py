@@ -3,6 +3,7 @@
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from datetime import datetime
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +12,7 @@ from pydantic import ValidationError
 from lookalike.cli.diversion import output_to
 from lookalike.cli.run_config import RunConfig
 from lookalike.config import config_error
-from lookalike.errors import LookalikeError
+from lookalike.errors import LookalikeError, RefusedError, in_plain_words
 from lookalike.progress import say
 
 if TYPE_CHECKING:
@@ -23,10 +24,21 @@ def launch(name: str, run_config: RunConfig, **parameters: Any) -> "Outcome | No
     """None if the stack's orchestrator doesn't wait for the run."""
     say("Starting the pipeline")
     with _quietly(name):
-        run = _configured(name, run_config, parameters)()
-        if run is None or not run.status.is_successful:
+        from steps.alerts import alert_of
+
+        try:
+            run = _configured(name, run_config, parameters)()
+        except Exception as error:  # Some come before the first step, or between two.
+            alert_of(run_config.settings.get("name", "lookalike"), error, f"{name} failed: ")
+            raise
+        if run is None or not run.status.is_finished:
             return None
-        return run.steps["deploy"].output.load()
+        deploy = run.steps.get("deploy")
+        if not (deploy and deploy.status.is_successful):
+            raise LookalikeError(f"The run {run.name} failed. Its steps' logs are in ZenML.")
+        if (outcome := deploy.output.load()).refused:
+            raise RefusedError(outcome.summary)
+        return outcome
 
 
 def hand_over_schedule(run_config: RunConfig, cron: "Cron") -> str | None:
@@ -37,10 +49,24 @@ def hand_over_schedule(run_config: RunConfig, cron: "Cron") -> str | None:
 
         orchestrator = Client().active_stack.orchestrator
         if not orchestrator.config.is_schedulable:
+            # Mistakes show now, and not at night.
+            _configured("refresh", run_config, {}).prepare()
             return None
-        schedule = Schedule(cron_expression=cron.text)
-        _configured("refresh", run_config, {}, schedule=schedule)()
-        return f"The orchestrator {orchestrator.name} has the schedule."
+        is_kubeflow = orchestrator.flavor == "kubeflow"
+        name = f"refresh-{datetime.now():%Y%m%d-%H%M%S}"
+        schedule = Schedule(
+            name=name, cron_expression=cron.for_kubeflow() if is_kubeflow else cron.text
+        )
+        try:
+            _configured("refresh", run_config, {}, schedule=schedule)()
+        except Exception:
+            with suppress(Exception):  # ZenML records a schedule before it is accepted.
+                Client().delete_schedule(name)
+            raise
+        return (
+            f"The {orchestrator.flavor} orchestrator has the schedule {name}. "
+            "It keeps time by its own clock, which is usually UTC."
+        )
 
 
 def _configured(name: str, run_config: RunConfig, parameters: dict[str, Any], **more: Any) -> Any:
@@ -62,5 +88,5 @@ def _quietly(name: str) -> Iterator[None]:
         except Exception as error:
             with suppress(OSError):
                 traceback.print_exc()
-            cause = str(error).strip().partition("\n")[0] or type(error).__name__
+            cause = in_plain_words(error) or str(error).strip().partition("\n")[0] or repr(error)
             raise LookalikeError(f"The run failed: {cause}\nThe details are in {log}") from None

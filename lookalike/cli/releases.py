@@ -48,7 +48,11 @@ def promote(version: int, name: str) -> None:
     from lookalike.tracking.registry import Registry
 
     registry = Registry(name)
-    registry.promote(_tried(registry, registry.version(version)))
+    chosen, champion = _tried(registry, registry.version(version)), registry.current()
+    if champion and chosen.standing == "promoted" and chosen.version < champion.version:
+        registry.roll_back(champion, chosen)  # Or the next refresh would undo it.
+    else:
+        registry.promote(chosen)
     click.echo(f"Version {version} is the champion.")
 
 

@@ -42,12 +42,11 @@ def read_run_config(
 
 def read_refresh_config(name: str, catalog: str | None, model: str | None) -> RunConfig:
     """A catalog that is missing is left for the run to find, which sends an alert."""
-    from lookalike.refreshing.settings import overlaid, refresh_settings
+    from lookalike.refreshing.settings import overlaid
 
     file, settings = _read(name)
     settings = overlaid(settings, {"catalog": {"source": catalog}} if catalog else {})
     settings = overlaid(settings, {"name": model} if model else {})
-    refresh_settings(settings)
     return RunConfig(file, settings)
 
 

@@ -58,6 +58,8 @@ def ui(port: int) -> None:
 def run_service(host: str, port: int, example: str, name: str, **given: Any) -> None:
     # A query's small sums gain nothing from threads, whose waiting would slow the backbones.
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    # The registry is asked every few seconds anyway, and an outage should show.
+    os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "1")
 
     from lookalike.cli.workers import run_workers
     from lookalike.release.folder import check_release

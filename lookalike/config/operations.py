@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from lookalike.config.settings import Settings
 
@@ -19,6 +19,7 @@ class RefreshConfig(Settings):
 
 class GateConfig(Settings):
     margin: Share = 0.01
+    attribute_margin: Share = 0.03
     class_margin: Share = 0.15
     confidence_margin: Share = 0.1
     search_margin: Share = 0.03
@@ -30,3 +31,17 @@ class KeepConfig(Settings):
     others: PositiveInt = 2
     report_days: NonNegativeFloat = 90
     cache_days: NonNegativeFloat = 7
+
+
+class Resources(Settings):
+    cpu: PositiveFloat | None = None
+    memory: str | None = Field(None, pattern=r"^\d+(MB|GB|MiB|GiB)$")
+    gpu: NonNegativeInt = 0
+
+
+class ScaleConfig(Settings):
+    shards: int = Field(1, ge=1, le=500)
+    retries: int = Field(2, ge=0, le=10)
+    embedding: Resources = Resources()
+    members: Resources = Resources()
+    others: Resources = Resources()

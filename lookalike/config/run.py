@@ -8,13 +8,14 @@ from pydantic import Field, ValidationError, model_validator
 
 from lookalike.config.catalog import SAMPLES, CatalogConfig, Values
 from lookalike.config.member import MemberConfig
-from lookalike.config.operations import GateConfig, KeepConfig, RefreshConfig
+from lookalike.config.operations import GateConfig, KeepConfig, RefreshConfig, ScaleConfig
 from lookalike.config.settings import Name, Settings
 from lookalike.errors import LookalikeError, suggest
 from lookalike.fingerprints import fingerprint
 from lookalike.sources.addresses import is_remote, shown
 
 Metric = Literal["cosine", "pearson", "euclidean", "manhattan"]
+OPERATING_KEYS = ("refresh", "gate", "keep", "scale")
 PLAIN_KEYS = ("metric", "centre", "pca")
 
 
@@ -60,6 +61,7 @@ class Config(Settings):
     refresh: RefreshConfig = RefreshConfig()
     gate: GateConfig = GateConfig()
     keep: KeepConfig = KeepConfig()
+    scale: ScaleConfig = ScaleConfig()
 
     def anchored(self) -> Self:
         """With absolute paths, since a refresh may start from any folder."""
@@ -82,7 +84,7 @@ class Config(Settings):
         """Of the settings that shape the models."""
         others = {
             "catalog": {"source", "fetch"},
-            **dict.fromkeys(("refresh", "gate", "keep"), True),
+            **dict.fromkeys(OPERATING_KEYS, True),
         }
         return fingerprint(self.model_dump(mode="json", exclude=others))  # type: ignore[arg-type]
 

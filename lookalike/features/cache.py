@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from shutil import disk_usage
 from tempfile import TemporaryFile
 from time import time_ns
-from typing import Any
 from uuid import uuid4
 
 import numpy as np
@@ -17,6 +17,9 @@ from lookalike.errors import LookalikeError
 from lookalike.features.encoder import Encoder, Features, distinct
 from lookalike.features.store import Store
 from lookalike.stored import Array
+
+# A segment is two objects, so that asking what it holds doesn't download it. The list comes last.
+ROWS, LIST = ".npz", ".digests"
 
 
 def room_for(rows: int, like: Array) -> Array:
@@ -32,6 +35,27 @@ def room_for(rows: int, like: Array) -> Array:
         return np.memmap(file, like.dtype, "w+", shape=shape)
 
 
+@dataclass(frozen=True)
+class Segment:
+    store: Store
+    name: str
+
+    @property
+    def written_at(self) -> float:
+        return int(self.name.rpartition("/")[2].partition("-")[0]) / 1e9
+
+    def digests(self) -> list[str]:
+        return self.store.read(self.name + LIST).decode().split()
+
+    def features(self) -> Array:
+        with self.store.reading(self.name + ROWS) as file, np.load(file) as arrays:
+            return arrays["features"]
+
+    def remove(self) -> None:
+        self.store.remove(self.name + LIST)
+        self.store.remove(self.name + ROWS)
+
+
 class FeatureCache:
     """Segments are only ever added, each under a name of its own, so writers need no lock."""
 
@@ -40,15 +64,17 @@ class FeatureCache:
 
     def missing(self, encoder: Encoder, photos: Iterable[Photo]) -> set[str]:
         digests = {photo.digest for photo in photos}
-        for segment in self._segments(encoder):
-            digests.difference_update(_digests(segment))
+        for _, held in self._listed(encoder):
+            digests.difference_update(held)
         return digests
 
     def add(self, encoder: Encoder, digests: Sequence[str], features: Array) -> None:
-        with self.store.writing(f"features/{encoder.key}/{time_ns()}-{uuid4().hex}.npz") as file:
+        name = f"features/{encoder.key}/{time_ns()}-{uuid4().hex}"
+        with self.store.writing(name + ROWS) as file:
             # Thumbnails are padded to the longest one's length.
             save = np.savez_compressed if features.dtype.kind == "S" else np.savez
-            save(file, digests=np.array(digests, "S"), features=features)
+            save(file, features=features)
+        self.store.write(name + LIST, "\n".join(digests).encode())
 
     def read(self, encoder: Encoder, photos: Sequence[Photo]) -> Array:
         """One row for each photo, in their order."""
@@ -56,11 +82,10 @@ class FeatureCache:
         for row, photo in enumerate(photos):
             wanted[photo.digest].append(row)
         features = None
-        for segment in self._segments(encoder):
-            digests = _digests(segment)
+        for segment, digests in self._listed(encoder):
             found = [(n, row) for n, digest in enumerate(digests) for row in wanted.pop(digest, ())]
             if found:
-                held = segment["features"]
+                held = segment.features()
                 if features is None:
                     features = room_for(len(photos), held)
                 positions, rows = np.transpose(found)
@@ -72,6 +97,18 @@ class FeatureCache:
     def read_all(self, encoders: Iterable[Encoder], photos: Sequence[Photo]) -> Features:
         return {encoder.key: self.read(encoder, photos) for encoder in distinct(encoders)}
 
+    def segments(self, encoder: Encoder) -> list[Segment]:
+        names = self.store.names(f"features/{encoder.key}")
+        return [Segment(self.store, n.removesuffix(LIST)) for n in names if n.endswith(LIST)]
+
+    def _listed(self, encoder: Encoder) -> Iterator[tuple[Segment, list[str]]]:
+        for segment in self.segments(encoder):
+            try:
+                yield segment, segment.digests()
+            except FileNotFoundError:  # Another model's run has just merged it into a new one.
+                yield from self._listed(encoder)
+                return
+
     def has_graph(self, encoder: Encoder) -> bool:
         return all(self.store.has(f"graphs/{encoder.key}{suffix}") for suffix in SUFFIXES)
 
@@ -81,12 +118,3 @@ class FeatureCache:
 
     def graph(self, encoder: Encoder) -> Graph:
         return Graph(*(self.store.read(f"graphs/{encoder.key}{suffix}") for suffix in SUFFIXES))
-
-    def _segments(self, encoder: Encoder) -> Iterator[Any]:
-        for name in self.store.names(f"features/{encoder.key}"):
-            with self.store.reading(name) as file, np.load(file) as segment:
-                yield segment
-
-
-def _digests(segment: Any) -> list[str]:
-    return segment["digests"].astype(str).tolist()

@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress
 from time import time
 
 import numpy as np
 
 from lookalike.catalog.products import Photo
-from lookalike.features.cache import FeatureCache
+from lookalike.features.cache import LIST, ROWS, FeatureCache, Segment
 from lookalike.features.encoder import Encoder
 from lookalike.features.extraction import SEGMENT_BYTES
 from lookalike.features.store import PARTIAL, Store
@@ -16,7 +17,7 @@ from lookalike.stored import Array
 UNCLAIMED = "unclaimed.json"
 # A segment is written again without its unclaimed rows once they are this share of it.
 WASTE = 0.25
-MOST_SMALL_SEGMENTS = 30
+SMALL_ROWS, MOST_SMALL_SEGMENTS = 300, 30
 
 
 def claim(store: Store, name: str, encoders: Iterable[Encoder], photos: Sequence[Photo]) -> None:
@@ -32,55 +33,48 @@ def prune_cache(cache: FeatureCache, grace_seconds: float) -> None:
     for name in store.names("claims"):
         with store.reading(name) as file, np.load(file) as arrays:
             keys.update(arrays["keys"].tolist())
-            claimed.update(arrays["digests"].tolist())
+            claimed.update(arrays["digests"].astype(str).tolist())
     known = json.loads(store.read(UNCLAIMED)) if store.has(UNCLAIMED) else {}
     since = {name: known.get(name, time()) for name in _unclaimed(store, keys)}
-    for name in [name for name in since if time() - since[name] >= grace_seconds]:
+    # In order, so that a segment's list goes before its rows.
+    for name in [name for name in sorted(since) if time() - since[name] >= grace_seconds]:
         store.remove(name)
         del since[name]
     store.write(UNCLAIMED, json.dumps(since).encode())
     for key in keys:
-        _compact(cache, key, claimed, time() - grace_seconds)
+        _compact(cache, Encoder(key=key, size=0), claimed, time() - grace_seconds)
 
 
 def _unclaimed(store: Store, keys: set[str]) -> Iterator[str]:
     for folder in [*store.names("features"), "graphs", "checkpoints", "sightings", "claims"]:
-        for name in store.names(folder, partial=True):
+        names = set(store.names(folder, partial=True))
+        for name in names:
             kind, key = name.split("/")[:2]
             is_unused = kind not in ("sightings", "claims") and key.split(".")[0] not in keys
-            if is_unused or name.endswith(PARTIAL):
+            is_unlisted = kind == "features" and name.replace(ROWS, LIST) not in names
+            if is_unused or is_unlisted or name.endswith(PARTIAL):
                 yield name
 
 
-def _compact(cache: FeatureCache, key: str, claimed: set[bytes], before: float) -> None:
-    wasteful, small, live = [], [], {}
-    for name in cache.store.names(f"features/{key}"):
-        if int(name.rpartition("/")[2].partition("-")[0]) / 1e9 <= before:
-            with cache.store.reading(name) as file, np.load(file) as segment:
-                # An altered copy is named after its original.
-                flags = [
-                    digest.partition(b"~")[0] in claimed for digest in segment["digests"].tolist()
-                ]
-                size = segment.zip.getinfo("features.npy").file_size
-            live[name] = np.array(flags)
-            if live[name].mean() <= 1 - WASTE:
-                wasteful.append(name)
-            elif size < SEGMENT_BYTES / 8:
-                small.append(name)
+def _compact(cache: FeatureCache, encoder: Encoder, claimed: set[str], before: float) -> None:
+    def live_in(segment: Segment) -> Array:
+        # An altered copy is named after its original.
+        return np.array([digest.partition("~")[0] in claimed for digest in segment.digests()])
 
-    merged: list[tuple[str, Array, Array]] = []
+    live = {s: live_in(s) for s in cache.segments(encoder) if s.written_at <= before}
+    wasteful = [segment for segment in live if live[segment].mean() <= 1 - WASTE]
+    small = [segment for segment in live if len(live[segment]) < SMALL_ROWS]
+    merged: dict[Segment, Array] = {}
 
     def write() -> None:
-        _, digests, features = zip(*merged, strict=True)
-        if len(kept := np.concatenate(digests)):
-            cache.add(Encoder(key=key, size=0), kept.tolist(), np.concatenate(features))
+        digests = [digest for s in merged for digest in compress(s.digests(), live[s])]
+        if digests:
+            cache.add(encoder, digests, np.concatenate(list(merged.values())))
         while merged:
-            cache.store.remove(merged.pop()[0])
+            merged.popitem()[0].remove()
 
-    for name in wasteful + (small if len(small) > MOST_SMALL_SEGMENTS else []):
-        with cache.store.reading(name) as file, np.load(file) as segment:
-            merged.append((name, segment["digests"][live[name]], segment["features"][live[name]]))
-        if sum(features.nbytes for _, _, features in merged) >= SEGMENT_BYTES:
+    for segment in dict.fromkeys(wasteful + (small if len(small) > MOST_SMALL_SEGMENTS else [])):
+        merged[segment] = segment.features()[live[segment]]
+        if sum(features.nbytes for features in merged.values()) >= SEGMENT_BYTES:
             write()
-    if merged:
-        write()
+    write()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from io import BytesIO
 from pathlib import Path
 from typing import IO, Any, Protocol
 from uuid import uuid4
@@ -36,21 +37,17 @@ class Store:
         found = self._files.listdir(f"{self._root}/{folder}") if self.has(folder) else []
         return sorted(f"{folder}/{name}" for name in found if partial or not name.endswith(PARTIAL))
 
-    def reading(self, name: str) -> IO[bytes]:
-        return self._files.open(f"{self._root}/{name}", "rb")
-
     def read(self, name: str) -> bytes:
-        with self.reading(name) as file:
+        with self._files.open(f"{self._root}/{name}", "rb") as file:
             return file.read()
 
-    @contextmanager
-    def writing(self, name: str) -> Iterator[IO[bytes]]:
+    def write(self, name: str, content: bytes) -> None:
         path = f"{self._root}/{name}"
         partial = f"{path}.{uuid4().hex}{PARTIAL}"
         self._files.makedirs(path.rpartition("/")[0])
         try:
             with self._files.open(partial, "wb") as file:
-                yield file
+                file.write(content)
         except Exception:
             with suppress(Exception):  # On a full disk, it holds the room that the next run needs.
                 self._files.remove(partial)
@@ -60,9 +57,14 @@ class Store:
     def remove(self, name: str) -> None:
         self._files.remove(f"{self._root}/{name}")
 
-    def write(self, name: str, content: bytes) -> None:
-        with self.writing(name) as file:
-            file.write(content)
+    # Objects go whole, since a file in S3 can't be sought in when written, nor cheaply when read.
+    def reading(self, name: str) -> IO[bytes]:
+        return BytesIO(self.read(name))
+
+    @contextmanager
+    def writing(self, name: str) -> Iterator[IO[bytes]]:
+        yield (buffer := BytesIO())
+        self.write(name, buffer.getvalue())
 
 
 class LocalFiles:

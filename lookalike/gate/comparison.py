@@ -102,8 +102,10 @@ def _tagging(
             truth = Catalog.numbered(test.products, column, release.models.values[column])[rows]
             right.append(own.probabilities[column][rows].argmax(axis=1) == truth)
             belief.append(own.probabilities[column][rows, truth] * (truth != UNLEARNED))
-        of = "" if column == LABEL else f" of {column}"
-        yield Measure(f"accuracy{of}", right[0], right[1], config.margin)
+        of, margin = (
+            (f" of {column}", config.attribute_margin) if column != LABEL else ("", config.margin)
+        )
+        yield Measure(f"accuracy{of}", right[0], right[1], margin)
         # A model that learned from spoiled labels often still guesses right, but is never sure.
         yield Measure(
             f"confidence in the right value{of}", belief[0], belief[1], config.confidence_margin

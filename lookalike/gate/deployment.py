@@ -47,10 +47,9 @@ def deploy_release(
     overrule = f"To serve it anyway: lookalike promote {version.version}{named}"
     if champion and version.from_sample and not champion.from_sample:
         return refuse(f"a sample doesn't replace version {champion.version}, of a real catalog", "")
-    if failure := fails_in_new_process(registry.folder(version)):
-        return refuse(failure, "")
+    failure = fails_in_new_process(registry.folder(version))
     if plan.obstacle:
-        return refuse(f"it can't be compared, since {plan.obstacle}", overrule)
+        return refuse(failure or f"it can't be compared, since {plan.obstacle}", overrule)
 
     why = f"it replaces version {champion.version}" if champion else "it is the first"
     if plan.retrains and plan.comparable:
@@ -58,27 +57,35 @@ def deploy_release(
         adopted = incumbent.adopt(catalog, keeps_labels=True)
         rival = incumbent.reindex(adopted, cache)
         measures = compare((release, rival), catalog, adopted, config.gate, cache)
-        if not measures and catalog.on("test"):
-            return refuse("the champion learned from all of its test photos", overrule)
+        faults = [failure] if failure else [str(m) for m in measures if m.is_worse][:3]
         if measures:
             rows = [measure.row() for measure in measures]
             with run.artifacts() as folder:
                 write_csv(folder / "gate.csv", list(rows[0]), rows)
             why += f" ({measures[0]})"
-        if worse := [measure for measure in measures if measure.is_worse]:
-            if Changes.between(incumbent.origin.catalog, adopted):
-                # The champion's settings, but for where the catalog now is.
-                settings = incumbent.origin.config.model_copy(update={"catalog": config.catalog})
-                origin = Origin(
-                    config=settings, catalog=adopted, earlier=incumbent.origin.learned_from
-                )
-                current = _keep_current(rival, origin, incumbent.version, run, cache)
-                overrule = (
-                    f"Version {current.version} has the old models and today's products. {overrule}"
-                )
-            return refuse("; ".join(map(str, worse[:3])), overrule, incumbent.version.models)
+        elif catalog.on("test"):
+            faults.append("the champion learned from all of its test photos")
+        if faults:
+            if origin := _todays(incumbent.origin, adopted, config):
+                kept = _keep_current(rival, origin, incumbent.version, run, cache).version
+                overrule = f"Version {kept} has the old models and today's products. {overrule}"
+            # A trial of other settings says nothing of what a refresh would train.
+            is_alike = incumbent.origin.config.fingerprint() == config.fingerprint()
+            return refuse("; ".join(faults), overrule, incumbent.version.models if is_alike else "")
+    elif failure:
+        return refuse(failure, "")
     _promote(version, champion)
     return Outcome(summary=f"Now the champion: {why}.", version=version)
+
+
+def _todays(old: Origin, adopted: Catalog, config: Config) -> Origin | None:
+    """None if no product changed, or if the run read the catalog by rules of its own."""
+    place = {"source": config.catalog.source, "fetch": config.catalog.fetch}
+    moved = old.config.catalog.model_copy(update=place)
+    if moved != config.catalog or not Changes.between(old.catalog, adopted):
+        return None
+    settings = old.config.model_copy(update={"catalog": moved})
+    return Origin(config=settings, catalog=adopted, earlier=old.learned_from)
 
 
 def _keep_current(

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from evidently import DataDefinition, Dataset, MulticlassClassification, Report
+from evidently import DataDefinition, Dataset, Report
 from evidently.legacy.calculations.stattests.registry import StatTest, register_stattest
 from evidently.legacy.core import ColumnType
-from evidently.metrics import Accuracy, ValueDrift
+from evidently.metrics import MeanValue, ValueDrift
 from scipy.stats import chi2_contingency, fisher_exact
 
 from lookalike.monitoring.findings import Findings
@@ -51,15 +51,16 @@ def drift_report(
 def accuracy_report(
     reference: pd.DataFrame, current: pd.DataFrame, drop: float, false_alarms: float, file: Path
 ) -> Findings:
-    columns = ["label", "predicted label"]
-    task = MulticlassClassification(target=columns[0], prediction_labels=columns[1])
-    both = [table[columns].dropna() for table in (reference, current)]
-    [now] = _run([Accuracy()], DataDefinition(classification=[task]), both[0], both[1], file)
-    before, after = (table[columns[0]] == table[columns[1]] for table in both)
+    # As a mean, because Evidently's Accuracy fails on a batch that happens to hold two classes.
+    labelled = (table[table["label"].notna()] for table in (reference, current))
+    before, after = (table["label"] == table["predicted label"] for table in labelled)
+    was, now = (right.astype(float).to_frame("accuracy") for right in (before, after))
+    definition = DataDefinition(numerical_columns=["accuracy"])
+    [accuracy] = _run([MeanValue(column="accuracy")], definition, was, now, file)
     counts = [[right.sum(), (~right).sum()] for right in (before, after)]
-    fell = now < before.mean() - drop and fisher_exact(counts, "greater").pvalue < false_alarms
-    alarm = f"accuracy is {now:.1%} on newly labelled products, against {before.mean():.1%}"
-    return Findings([alarm] if fell else [], [], {"new": now, "reference": before.mean()})
+    fell = accuracy < before.mean() - drop and fisher_exact(counts, "greater").pvalue < false_alarms
+    alarm = f"accuracy is {accuracy:.1%} on newly labelled products, against {before.mean():.1%}"
+    return Findings([alarm] if fell else [], [], {"new": accuracy, "reference": before.mean()})
 
 
 def _run(

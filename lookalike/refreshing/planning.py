@@ -6,12 +6,13 @@ from lookalike.catalog.names import plain
 from lookalike.catalog.products import Catalog
 from lookalike.config import Config
 from lookalike.errors import DamagedReleaseError, LookalikeError
+from lookalike.fingerprints import fingerprint
 from lookalike.refreshing.changes import Changes, overlap, reasons_to_retrain
 from lookalike.refreshing.incumbent import Incumbent
 from lookalike.refreshing.plan import Plan
-from lookalike.tracking.registry import Registry
+from lookalike.tracking.registry import Registry, Version
 
-LEAST_OVERLAP = 0.5
+LEAST_OVERLAP, LEAST_MENDED = 0.5, 0.005
 
 
 def plan_training(catalog: Catalog, config: Config, max_shrink: float) -> Plan:
@@ -27,10 +28,10 @@ def plan_training(catalog: Catalog, config: Config, max_shrink: float) -> Plan:
 
 
 def plan_refresh(catalog: Catalog, config: Config, max_shrink: float, based_on: str) -> Plan:
-    """`based_on` is the fingerprint of the champion's settings, when this run was set up."""
+    """`based_on` is the `basis` of the champion's settings, when this run was set up."""
     plan = Plan(action="nothing", reasons=[], champion=Registry(config.name).champion())
     origin = (incumbent := plan.incumbent()).origin
-    if origin.config.fingerprint() not in (based_on, config.fingerprint()):
+    if basis(Registry(config.name).config(incumbent.version)) not in (based_on, basis(config)):
         raise LookalikeError(
             "The champion has other settings than when this refresh was scheduled. "
             "Remove this schedule, and run `lookalike schedule` again."
@@ -53,15 +54,11 @@ def settle(plan: Plan, alarms: Sequence[str], catalog: Catalog, config: Config) 
         return plan
     champion = plan.incumbent()
     set_aside = Registry(config.name).set_aside_for(champion.version.models)
-    other_models = next((v for v in set_aside if v.models != champion.version.models), None)
-    if plan.retrains and other_models:
-        origin = Incumbent(other_models).origin
-        alike = origin.config.fingerprint() == config.fingerprint()
-        if alike and not any(reasons_to_retrain(catalog, origin.learned_from, config.refresh)):
-            why = (
-                f"but version {other_models.version} was {other_models.standing}, with these labels"
-            )
-            plan = plan.changed("update", why, held_by=other_models)
+    for version in set_aside if plan.retrains else ():
+        if version.models != champion.version.models and _would_repeat(version, catalog, config):
+            why = f"but version {version.version} was {version.standing}, with these labels"
+            plan = plan.changed("update", why, held_by=version)
+            break
     if plan.retrains:
         return plan
     indexed = champion.adopt(catalog, bool(plan.held_by))
@@ -71,6 +68,27 @@ def settle(plan: Plan, alarms: Sequence[str], catalog: Catalog, config: Config) 
     if other_index and not Changes.between(Incumbent(other_index).origin.catalog, indexed):
         return plan.changed("nothing", f"but version {other_index.version} of them was rolled back")
     return plan
+
+
+def _would_repeat(version: Version, catalog: Catalog, config: Config) -> bool:
+    earlier = Incumbent(version)
+    learned_from = earlier.origin.learned_from
+    before = {product.id: product for product in learned_from.products}
+    mended = sum(
+        any(product.value_of(column) != was.value_of(column) for column in earlier.models.values)
+        for product in catalog.products
+        if (was := before.get(product.id))
+    )
+    return (
+        earlier.origin.config.fingerprint() == config.fingerprint()
+        and mended < LEAST_MENDED * len(before)
+        and not any(reasons_to_retrain(catalog, learned_from, config.refresh))
+    )
+
+
+def basis(config: Config) -> str:
+    """What a schedule freezes of the champion's settings."""
+    return fingerprint(config.fingerprint(), config.catalog.source)
 
 
 def _against(plan: Plan, incumbent: Incumbent, catalog: Catalog, max_shrink: float) -> Plan:

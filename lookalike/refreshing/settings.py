@@ -4,24 +4,25 @@ from collections.abc import Mapping
 from typing import Any
 
 from lookalike.config import Config, parse_config
+from lookalike.config.run import OPERATING_KEYS
 from lookalike.errors import LookalikeError
-from lookalike.release.folder import read_origin
+from lookalike.refreshing.planning import basis
 from lookalike.tracking.registry import Registry
 
-OWN_KEYS = ("name", "catalog", "refresh", "gate", "keep")
+OWN_KEYS = ("name", "catalog", *OPERATING_KEYS)
 
 
 def refresh_settings(given: Mapping[str, Any]) -> tuple[Config, str]:
-    """The settings, and the fingerprint of the champion's own."""
+    """The settings, and the `basis` of the champion's own."""
     if others := [key for key in given if key not in OWN_KEYS]:
         raise LookalikeError(
             f"A refresh takes {', '.join(OWN_KEYS)}, and the rest from the champion. "
             f"To change {others[0]!r}, run `lookalike train`."
         )
     registry = Registry(str(given.get("name", Config.model_fields["name"].default)))
-    champions = read_origin(registry.folder(registry.champion())).config
+    champions = registry.config(registry.champion())
     settings = parse_config(overlaid(champions.model_dump(), given))
-    return settings.anchored(), champions.fingerprint()
+    return settings.anchored(), basis(champions)
 
 
 def overlaid(under: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:

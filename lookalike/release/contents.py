@@ -65,17 +65,14 @@ class Release(Stored):
         looks = self.models.space.looks_in(self.index.first_vectors(products))
         wanted = self.wanted(options, among)
         seen = Seen(probabilities, self.shelf.familiar[products], looks)
-        found = self.matches(seen, replace(wanted, k=wanted.k + 1), look_first=False)
+        found = self.matches(seen, replace(wanted, besides=products), look_first=False)
         answers = []
         for id, product, matches in zip(ids, products.tolist(), found, strict=True):
             own = {column: (cell, 1.0) for column, cell in self.shelf.cells(product).items()}
             tag = Tag(photo=thumbnail_address(id), **self._tag(self._guessed_for(product) | own))
-            if (groups := wanted.groups) is not None:
-                matches = [match for match in matches if groups[match.product] != groups[product]]
-            others = [match for match in matches if match.product != product][: options.k]
             title = self.shelf.titles.text(product) or None
             answers.append(
-                Similar(**dict(tag), id=id, title=title, results=self._results(others, tag))
+                Similar(**dict(tag), id=id, title=title, results=self._results(matches, tag))
             )
         return answers
 
@@ -102,7 +99,8 @@ class Release(Stored):
             among = (self._numbers[LABEL] == label) & (
                 True if wanted.among is None else wanted.among
             )
-            within = replace(wanted, among=among)
+            besides = None if wanted.besides is None else wanted.besides[rows]
+            within = replace(wanted, among=among, besides=besides)
             nearest = self.index.nearest(space, queries[rows], most[rows], within, look_first)
             found.update(zip(rows, nearest, strict=True))
         return [found[row] for row in range(len(labels))]

@@ -29,7 +29,7 @@ def write_release(
     folder: Path, release: Release, origin: Origin, graph_of: Callable[[Encoder], Graph]
 ) -> None:
     release.save(folder)
-    origin.save(folder / ORIGIN)
+    origin.without_tokens().save(folder / ORIGIN)
     for encoder in distinct(member.encoder for member in release.models.ensemble.members):
         for suffix, content in graph_of(encoder).files().items():
             (folder / f"{encoder.key}{suffix}").write_bytes(content)

@@ -31,6 +31,7 @@ class Wanted:
     among: Array | None = None
     groups: Array | None = None
     diversity: float = 0
+    besides: Array | None = None  # For each query, a product to leave out, with its group.
 
 
 class SearchIndex(Stored):
@@ -58,7 +59,8 @@ class SearchIndex(Stored):
         allowed = wanted.among
         if allowed is not None and len(self.owners) > self._products:
             allowed = allowed[self.owners]
-        widened = replace(wanted, k=wanted.k * CANDIDATES) if wanted.diversity else wanted
+        count = wanted.k * (CANDIDATES if wanted.diversity else 1)
+        widened = replace(wanted, k=count + (wanted.besides is not None))
         found = self._search(space, queries, most, allowed, widened)
         if look_first and space.traits:
             looks = np.pad(space.looks_in(queries), ((0, 0), (0, space.trait_width)))
@@ -67,6 +69,8 @@ class SearchIndex(Stored):
             for query, closest in enumerate(map(self._matches, space.scores(measured), rows)):
                 both = sorted(closest + found[query], key=lambda match: -match.score)
                 found[query] = _each_once(both, widened)
+        for query, own in enumerate(() if wanted.besides is None else wanted.besides.tolist()):
+            found[query] = _each_once([Match(own, 1, -1), *found[query]], widened)[1:]
         if wanted.diversity:
             return [self._spread_out(space, matches, wanted) for matches in found]
         return found

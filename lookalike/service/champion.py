@@ -36,7 +36,13 @@ class Champion:
         self._hidden = HiddenProducts(settings.hide) if settings.hide else None
         self._log = QueryLog() if settings.log_queries else None
         self._swapping, self._retry_at = Lock(), (0, 0.0)
-        self._swap(self._open(self._registry.version(settings.version)))
+        # A worker may be started again months later, when that first version is long gone.
+        first = (
+            self._registry.champion()
+            if settings.follows
+            else self._registry.version(settings.version)
+        )
+        self._swap(self._open(first))
         # Each on its own thread: a registry that hangs must not hold up the hidden products.
         if settings.follows:
             _repeat("following the champion", self._follow, FOLLOW_SECONDS)

@@ -14,7 +14,7 @@ from lookalike.release.answers import DEFAULT_RESULTS
 from lookalike.release.contents import Release
 from lookalike.release.folder import write_release
 from lookalike.release.origin import Origin
-from lookalike.tracking.registry import Registry, Version
+from lookalike.tracking.registry import CONFIG, Registry, Version
 from lookalike.tracking.runs import Run
 
 QUERY_PACKAGES = (
@@ -33,6 +33,7 @@ QUERY_PACKAGES = (
 def publish(release: Release, origin: Origin, run: Run, cache: FeatureCache) -> Version:
     with run.artifacts("model") as folder:
         _save_model(folder, release, origin, cache)
+        (folder / CONFIG).write_text(origin.config.model_dump_json(indent=1))
     catalog = origin.catalog
     tags = {
         "products": len(catalog.products),

@@ -2,19 +2,23 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Literal
 
+from mlflow.artifacts import download_artifacts
 from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 
+from lookalike.config import Config
 from lookalike.config.catalog import SAMPLES
 from lookalike.errors import LookalikeError
 from lookalike.stored import Stored
-from lookalike.tracking.connection import connect, has_runs
+from lookalike.tracking.connection import connect, has_runs, tracking_uri
 from lookalike.tracking.copies import local_folder
 
 CHAMPION = "champion"
 RELEASE_FOLDER = "data/release"
+CONFIG = "config.json"  # Beside the release, so that a refresh can be set up without fetching that.
 
 
 class Version(Stored):
@@ -65,6 +69,8 @@ class Registry:
         self._tag(version, standing="refused", reason=reason[:2000], set_aside_for=for_models)
 
     def roll_back(self, champion: Version, earlier: Version) -> None:
+        for version in self.set_aside_for(champion.models):
+            self._tag(version, set_aside_for=earlier.models)
         self._tag(champion, standing="rolled back", set_aside_for=earlier.models)
         self._tag(earlier, standing="promoted", set_aside_for="")
         self._client.set_registered_model_alias(self._name, CHAMPION, str(earlier.version))
@@ -117,6 +123,22 @@ class Registry:
 
     def metrics(self, version: Version) -> dict[str, float]:
         return self._client.get_run(version.run_id).data.metrics
+
+    def config(self, version: Version) -> Config:
+        model = self._client.get_model_version_download_uri(self._name, str(version.version))
+        try:
+            with TemporaryDirectory() as folder:
+                file = download_artifacts(
+                    f"{model}/{CONFIG}", dst_path=folder, tracking_uri=tracking_uri()
+                )
+                return Config.model_validate_json(Path(file).read_bytes())
+        except (MlflowException, OSError) as error:
+            raise LookalikeError(
+                f"Can't get the settings of version {version.version}: {error}"
+            ) from None
+
+    def set_config(self, version: Version, config: Config) -> None:
+        self._client.log_text(version.run_id, config.model_dump_json(indent=1), f"model/{CONFIG}")
 
     def folder(self, version: Version) -> Path:
         model = self._client.get_model_version_download_uri(self._name, str(version.version))

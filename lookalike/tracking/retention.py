@@ -7,10 +7,12 @@ from mlflow.store.artifact.artifact_repository_registry import get_artifact_repo
 
 from lookalike.config.operations import KeepConfig
 from lookalike.tracking.connection import tracking_uri
-from lookalike.tracking.registry import Registry, Version
+from lookalike.tracking.registry import Registry
 from lookalike.tracking.runs import FILES, PIPELINE_RUN, Run
 
 DAY = 86_400
+HOLDS_KEPT = 3
+MOST_RUNS = 50_000  # MLflow's own limit for one search.
 
 
 def versions_to_keep(registry: Registry, config: KeepConfig) -> set[int]:
@@ -21,11 +23,12 @@ def versions_to_keep(registry: Registry, config: KeepConfig) -> set[int]:
     # Nightly updates would otherwise soon leave no other models to go back to.
     other_models = [version for version in earlier if version.models != champion.models]
     others = [version for version in versions if version.standing != "promoted"]
-    holds: dict[bool, Version] = {}
-    for version in registry.set_aside_for(champion.models):
-        holds.setdefault(version.models == champion.models, version)
+    holds = {v.models: v for v in reversed(registry.set_aside_for(champion.models))}
     kept = [champion, *earlier[: config.champions - 1], *other_models[:1]]
-    kept += [*others[: config.others], *holds.values()]
+    kept += [
+        *others[: config.others],
+        *sorted(holds.values(), key=lambda v: v.version)[-HOLDS_KEPT:],
+    ]
     return {version.version for version in kept} | set(registry.aliases().values())
 
 
@@ -40,7 +43,9 @@ def prune_runs(
             serving.add(version.run_id)
         else:
             registry.delete(version)
-    for run in client.search_runs([current.experiment_id], f"tags.`{FILES}` != 'none'"):
+    for run in client.search_runs(
+        [current.experiment_id], f"tags.`{FILES}` != 'none'", max_results=MOST_RUNS
+    ):
         id, files = run.info.run_id, run.data.tags[FILES]
         if id == current.id:
             continue

@@ -66,6 +66,12 @@ class Run:
         batch = [Metric(key, float(value), now, step) for key, value in metrics.items()]
         self.client.log_batch(self.id, metrics=batch)
 
+    def add_to_metric(self, key: str, value: float, part: int) -> None:
+        """For steps that work side by side: the last to add its part sees them all."""
+        self.log_metrics({f"parts/{key}": value}, part)
+        parts = {m.step: m.value for m in self.client.get_metric_history(self.id, f"parts/{key}")}
+        self.log_metrics({key: sum(parts.values())}, len(parts))
+
     def set_tag(self, key: str, value: str) -> None:
         self.client.set_tag(self.id, key, value[:MOST_TAG_CHARACTERS])
 

@@ -1,7 +1,7 @@
 """One run of a model at a time. MLflow holds the turn, since steps may share nothing else."""
 
 import socket
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from threading import Event, Thread
 from time import time
@@ -18,14 +18,15 @@ BEAT_SECONDS = 60
 SILENT_SECONDS = 15 * 60
 
 
-def take_turn(run: Run, in_one_process: bool) -> list[str]:
+def take_turn(run: Run, in_one_process: bool, has_ended: Callable[[str], bool]) -> list[str]:
     """Raises if another run is at work. Returns the names of those that died without a word."""
     if in_one_process:  # Then its death shows at once, and the next run needn't wait out a silence.
         run.set_tag(PROCESS, f"{socket.gethostname()} {_identity(psutil.Process())}")
     running = run.client.search_runs([run.experiment_id], "attributes.status = 'RUNNING'")
     others = [other for other in running if other.info.run_id != run.id]
     pipelines = [other for other in others if PIPELINE_RUN in other.data.tags]
-    if alive := next(filter(_is_alive, pipelines), None):
+    unfinished = [other for other in pipelines if not has_ended(other.data.tags[PIPELINE_RUN])]
+    if alive := next(filter(_is_alive, unfinished), None):
         run.client.delete_run(run.id)
         raise BusyError(f"The run {alive.info.run_name} is still at work, so this one has stopped.")
     for other in others:

@@ -105,7 +105,8 @@ def test_a_comma_inside_a_link_does_not_part_it():
 @pytest.mark.parametrize(
     ("cell", "number"),
     [("29.50 USD", 29.5), ("€1.299,00", 1299), ("1,299.5", 1299.5), ("9,90", 9.9), ("-3", -3),
-     ("1 299", 1299), ("1,299", None), ("2012-05-01", None), ("", None)],
+     ("1 299", 1299), ("1,299", None), ("1.299 €", None),
+     ("$.99", 0.99), ("Rs.499", 499), ("2012-05-01", None), ("", None)],
 )  # fmt: skip
 def test_prices_are_read_as_shops_write_them(cell, number):
     assert number_in(cell) == number

@@ -68,3 +68,10 @@ def test_a_given_split_is_followed_and_its_leak_reported():
 def test_validation_stands_in_for_a_missing_test_side():
     products = placed([product(1, side="train"), product(2, side="validation")])
     assert [p.side for p in products.values()] == ["train", "test"]
+
+
+def test_a_leak_between_train_and_validation_is_reported():
+    products, [_] = split(
+        [product(1, 9, side="train"), product(2, 9, side="validation")], CatalogConfig()
+    )
+    assert [p.side for p in products] == ["train", "test"]

@@ -84,7 +84,6 @@ def test_rows_with_one_id_are_one_product(table):
         (CLEAN.replace("image", "pic"), {}, "no column 'image'"),
         (CLEAN, {"columns": {"label": "lable"}}, "Did you mean 'label'"),
         (CLEAN.replace("title", "Label"), {}, "two columns called"),
-        (CLEAN.replace("Café", '"Café'), {}, "line 2: a quote isn't closed"),
         (CLEAN.replace(".png", ".jpg"), {}, "4 of the 4 rows"),
         (CLEAN, {"keep": {"label": "bag"}}, "No photos found"),
         ("", {}, "is empty"),
@@ -117,3 +116,19 @@ def test_columns_are_named_shown_and_hidden_by_the_config(table):
     assert table(text, columns=columns).products[0].attributes == {"stock": "9", "size": "M"}
     [product] = table(text, columns=columns, show="cost", hide="stock").products
     assert (len(product.photos), product.attributes) == (2, {"cost": "4", "size": "M"})
+
+
+def test_stray_quotes_lose_no_row_without_a_word(table):
+    catalog = table(CLEAN.replace("Café", '"Café'))
+    assert (len(catalog.products), catalog.products[0].title) == (4, '"Café hat')
+    paired = table(CLEAN.replace("Café", '"Café').replace("£5", '5"'))
+    assert "takes in the next 2 lines" in paired.problems[0].problem
+
+
+def test_hidden_and_private_columns_and_tokens_are_not_kept(table):
+    text = "image,name,costprice,costume,back\nhat/0.png,Draft,4,no,https://shop.test/b?sig=secret"
+    [product] = table(text, hide="name").products
+    assert (product.title, product.attributes) == (
+        None,
+        {"costume": "no", "back": "https://shop.test/b"},
+    )

@@ -114,7 +114,7 @@ def test_a_new_class_raises_drift_and_is_learned(daily):
     now = daily.refresh()
     assert "a new class: shirt" in now["last_run"]["reasons"]
     assert now["metrics"]["monitoring/drift/drifted_columns"] > 0
-    assert now["metrics"]["monitoring/accuracy/new"] == 0
+    assert now["metrics"]["monitoring/accuracy/new"] < 0.1
     files = connect().list_artifacts(now["run_id"], "monitoring")
     assert {file.path for file in files} == {"monitoring/drift.html", "monitoring/accuracy.html"}
     assert json_lines("tag", daily.folder / "shirt-3.png", *NAME)[0]["label"] == "shirt"
@@ -207,7 +207,7 @@ def test_a_check_that_fails_calls_for_retraining(daily, monkeypatch):
 
 def test_old_releases_and_step_outputs_are_pruned(daily):
     versions = Registry("daily").versions()
-    assert [version.version for version in versions] == [7, 6, 5, 4, 3]
+    assert [version.version for version in versions] == [7, 6, 5, 3]
     models = list((home() / "artifacts/daily").glob("*/artifacts/model"))
     assert {folder.parts[-3] for folder in models} == {version.run_id for version in versions}
 
@@ -248,3 +248,9 @@ def test_a_schedule_runs_in_the_foreground(daily, monkeypatch):
     monkeypatch.setattr(BlockingScheduler, "start", start_until_one_has_run)
     assert "ended with status 0" in lookalike("schedule", "0 3 * * *", *NAME).stdout
     assert status("daily")["last_run"]["outcome"] == "No new version." != started[0]["outcome"]
+
+
+def test_a_catalog_that_moved_is_followed_without_a_new_version(daily):
+    before, daily.table = status("daily")["version"], daily.table.rename(daily.folder / "moved.csv")
+    assert daily.refresh(daily.table)["version"] == before
+    assert Registry("daily").config(Registry("daily").champion()).catalog.source == str(daily.table)

@@ -6,10 +6,14 @@ import pytest
 
 from lookalike.catalog import samples
 from lookalike.config import SAMPLE
+from lookalike.features.encoder import Encoder
+from lookalike.features.extraction import embed_photos
 from lookalike.tracking.connection import connect
+from steps import preprocess
+from steps.context import feature_cache
 from tests.commands import json_lines, lookalike, status, train, write_config
 from tests.servers import site
-from tests.shops import photo, write_folders, write_table
+from tests.shops import photo, read, write_folders, write_table
 
 
 def children(run):
@@ -116,3 +120,26 @@ def test_the_demo_downloads_its_photos_once(tmp_path, monkeypatch):
             in lookalike("demo", "--photos", "--no-serve", "--config", config).stdout
         )
         assert server.statuses() == [200]
+
+
+def test_four_shards_predict_as_one_does_and_a_failed_one_is_retried_alone(tmp_path, monkeypatch):
+    shop, calls = write_folders(tmp_path / "shop", {"scarf": 12, "glove": 12}), []
+
+    def failing_once(photos, *others):
+        calls.append(photos)
+        assert len(calls) != 2
+        return embed_photos(photos, *others)
+
+    monkeypatch.setattr(preprocess, "embed_photos", failing_once)
+    answers = []
+    for shards in (4, 1):
+        train(tmp_path, f"shards-{shards}", shop, scale={"shards": shards})
+        assert status(f"shards-{shards}")["metrics"]["photos_embedded"] == 24
+        answers.append(json_lines("search", shop, "--name", f"shards-{shards}"))
+        cache = feature_cache()
+        for folder in cache.store.names("features"):
+            for segment in cache.segments(Encoder(key=folder.rpartition("/")[2], size=0)):
+                if {photo.digest for photo in read(shop).photos()} & set(segment.digests()):
+                    segment.remove()
+    assert answers[0] == answers[1]
+    assert (len(calls), calls[1] in calls[2:]) == (6, True)

@@ -27,9 +27,8 @@ def test_rows_come_back_in_the_order_asked(cache):
 
 
 def test_a_segment_whose_writer_died_is_not_read(cache):
-    with pytest.raises(KeyboardInterrupt), cache.store.writing("features/a/1.npz") as file:
-        file.write(b"half")
-        raise KeyboardInterrupt
+    cache.store.write("features/a/1.npz", b"rows, and no list of them")
+    cache.store.write("features/a/1.digests.0.partial", b"x")
     assert cache.missing(ENCODER, photos("x")) == {"x"}
 
 

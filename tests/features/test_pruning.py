@@ -33,5 +33,5 @@ def test_a_years_small_segments_are_merged(cache):
         cache.add(USED, [day], np.array([day.encode() * int(day)]))
     claim(cache.store, "ours", [USED], photos(days))
     prune_cache(cache, 0)
-    assert len(cache.store.names("features/a")) == 1
+    assert len(cache.segments(USED)) == 1
     assert cache.read(USED, photos(days)).tolist() == [day.encode() * int(day) for day in days]

@@ -73,6 +73,8 @@ def test_a_product_is_not_its_own_lookalike(release):
     [answer] = release(label_weight=5).similar(["3"], Options(k=30))
     assert sorted(ids(answer)) == [number for number in range(20) if number != 3]
     assert (answer.label, answer.results[0].label) == ("b", "b")
+    [varied] = release(label_weight=5).similar(["3"], Options(k=3, diversity=0.8))
+    assert (len(varied.results), ids(varied)[0]) == (3, ids(answer)[0])
 
 
 def test_diversity_spreads_the_results_out(cache):

@@ -90,3 +90,10 @@ def test_a_links_token_is_in_no_message(shop):
 def test_a_remote_table_points_to_no_local_file(reference):
     assert beside("https://shop.test/a/feed.csv", reference).startswith("https://shop.test/")
     assert beside("s3://shop/a/feed.csv", reference).startswith("s3://shop/")
+
+
+def test_a_link_that_serves_as_an_id_loses_its_token(shop):
+    shop.pages["/feed"] = f"image\n{shop.address}/photos/0?sig=secret".encode()
+    assert read(f"{shop.address}/feed").products[0].id == f"{shop.address}/photos/0"
+    shop.pages["/feed"] += f"\n{shop.address}/photos/0?sig=other".encode()
+    assert len({product.id for product in read(f"{shop.address}/feed").products}) == 2

@@ -19,8 +19,9 @@ def styles(records: Iterable[Record]) -> Iterator[Style]:
     groups = defaultdict(list)
     for where, given in records:
         cells = given | {name.removeprefix("g:").replace(" ", "_"): v for name, v in given.items()}
-        groups[first(cells, "item_group_id", "id")].append(_variant(where, cells))
-    for id, variants in groups.items():
+        id = first(cells, "item_group_id", "id")
+        groups[id, "" if id else where].append(_variant(where, cells))
+    for (id, _), variants in groups.items():
         yield Style(variants[0].where, id, {}, [], variants)
 
 

@@ -20,8 +20,9 @@ def recognises(columns: Collection[str]) -> bool:
 def styles(records: Iterable[Record]) -> Iterator[Style]:
     by_handle = defaultdict(list)
     for where, cells in records:
-        by_handle[first(cells, *HANDLE)].append((where, cells))
-    for handle, rows in by_handle.items():
+        handle = first(cells, *HANDLE)
+        by_handle[handle, "" if handle else where].append((where, cells))
+    for (handle, _), rows in by_handle.items():
         where, own = next((row for row in rows if row[1].get("title")), rows[0])
         names = {n: own.get(f"option{n} name", "") for n in (1, 2, 3)}
         variants = [

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from math import inf
 
 from lookalike.catalog.names import number_in, plain
 from lookalike.catalog.products import Problem
@@ -84,7 +85,7 @@ def _product(
             "style": style.id,
             "image": "\n".join(_distinct(photos)),
             "colour": colour,
-            "price": min(prices, key=lambda price: number_in(price) or 0, default=""),
+            "price": min(prices, key=lambda price: number_in(price) or inf, default=""),
         }
     )
 

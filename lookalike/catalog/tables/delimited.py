@@ -21,7 +21,7 @@ def read_delimited(text: str, known: Collection[str]) -> Table:
     if not openings:
         raise TableError("is empty.")
     header, separator = max(openings, key=lambda opening: header_rank(opening[0], known))
-    lines = [line for line in _body(raw, separator) if line.number > header.number]
+    lines = [line for line in _lines(raw, separator) if line.number > header.number]
     # Some programs end every row but the header with a separator.
     widths = Counter(len(line.cells) for line in lines)
     usual = {len(header.cells), *(w for w, n in widths.items() if n > max(1, 0.8 * len(lines)))}
@@ -34,29 +34,30 @@ def read_delimited(text: str, known: Collection[str]) -> Table:
     return Table([tidy(name) for name in header.cells], lines)
 
 
-def _body(raw: list[str], separator: str) -> list[Line]:
-    try:
-        return list(_lines(raw, separator, strict=True))
-    except TableError:
-        # Feeds with tabs often quote nothing, and a title like "Nina" dress is then no quoting.
-        if separator == "\t" and len({line.count("\t") for line in raw if line.strip()}) == 1:
-            return list(_lines(raw, separator, quoting=csv.QUOTE_NONE))
-        raise
-
-
-def _lines(raw: list[str], separator: str, strict: bool = False, **dialect: int) -> Iterator[Line]:
-    reader = csv.reader(raw, delimiter=separator, skipinitialspace=True, strict=strict, **dialect)  # type: ignore[arg-type]
-    number = 1
-    try:
-        for cells in reader:
-            if any(cells := [cell.strip() for cell in cells]):
-                yield Line(number, cells)
-            number = reader.line_num + 1
-    except csv.Error as error:
-        # Reading on would swallow the rows that follow into one cell.
-        raise TableError(
-            f"line {number}: a quote isn't closed as it should be ({error})."
-        ) from None
+def _lines(raw: list[str], separator: str) -> Iterator[Line]:
+    start = 0
+    while start < len(raw):
+        rest = (raw[number] for number in range(start, len(raw)))
+        reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
+        first, doubt = start, ""
+        try:
+            for cells in reader:
+                inner = raw[start + 1 : first + reader.line_num]
+                if any(
+                    line.count(separator) - line.count(f"{separator} ") == len(cells) - 1 > 0
+                    for line in inner
+                ):
+                    doubt = (
+                        f"a quoted cell takes in the next {len(inner)} lines, which look like rows"
+                    )
+                if any(cells := [cell.strip() for cell in cells]):
+                    yield Line(start + 1, cells, doubt=doubt)
+                start, doubt = first + reader.line_num, ""
+        except csv.Error:
+            # As in "Nina" dress. Reading on would swallow the rows that follow into one cell.
+            cells = [cell.strip() for cell in raw[start].split(separator)]
+            start += 1
+            yield Line(start, cells, doubt="its quotes don't pair up, and are taken as text")
 
 
 def _uneven(line: Line, raw: str, separator: str, columns: int) -> Line:

@@ -57,8 +57,8 @@ class Table:
 def as_cell(value: object) -> str:
     """A typed value as a CSV export would have it. A list has a line for each item."""
     match value:
-        case str():
-            return value.strip()
+        case str():  # JSON can hold half of an emoji, which nothing else can.
+            return value.strip().encode(errors="replace").decode()
         case None | bytes() | dict():
             return ""
         case bool():

@@ -31,7 +31,8 @@ def read_workbook(content: bytes, known: Collection[str]) -> Table:
                 if (opening := list(islice(_lines(sheet), MAX_TITLE_ROWS)))
             }
             fits = {sheet: header_rank(header, known)[0] for sheet, header in headers.items()}
-            sheets = [sheet for sheet in fits if fits[sheet] == max(fits.values())]
+            ranked = sorted(fits, key=lambda sheet: -fits[sheet])
+            sheets = ranked[:1] + [sheet for sheet in ranked[1:] if fits[sheet]]
             lines = list(_lines(sheets[0])) if sheets else []
     except Exception as error:  # Damage raises whatever the zip or XML parser happens to meet.
         raise TableError(f"can't be read as xlsx: {error}") from None

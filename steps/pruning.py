@@ -1,0 +1,60 @@
+"""Keeping the disk bounded. A failure here is reported, and never fails a run."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from zenml.client import Client
+
+from lookalike.catalog.products import Catalog
+from lookalike.config import Config
+from lookalike.environment import prune_home
+from lookalike.features.encoder import Encoders
+from lookalike.features.pruning import claim, prune_cache
+from lookalike.progress import say
+from lookalike.release.contents import Release
+from lookalike.release.folder import read_origin
+from lookalike.release.readings import readings_of
+from lookalike.tracking.registry import Registry
+from lookalike.tracking.retention import DAY, prune_runs
+from lookalike.tracking.runs import Run
+from steps.alerts import alert
+from steps.context import feature_cache
+
+
+def prune_old_runs(run: Run, config: Config) -> None:
+    with _reported(config):
+        prune_runs(config.name, run, config.keep, _drop_step_outputs)
+        prune_home(config.keep.report_days * DAY, config.keep.cache_days * DAY)
+
+
+def prune_unused_features(catalog: Catalog, encoders: Encoders, config: Config) -> None:
+    with _reported(config):
+        cache, registry = feature_cache(), Registry(config.name)
+        if champion := registry.current():
+            folder = registry.folder(champion)
+            models = Release.load(folder).models
+            members = [member.encoder for member in models.ensemble.members]
+            photos = [*catalog.photos(), *read_origin(folder).catalog.photos()]
+            claim(
+                cache.store, config.name, [*encoders.all(), *members, readings_of(models)], photos
+            )
+        prune_cache(cache, config.keep.cache_days * DAY)
+
+
+@contextmanager
+def _reported(config: Config) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        say(failure := f"Pruning failed, so the disk may fill up: {error}")
+        alert(config.name, failure)
+
+
+def _drop_step_outputs(pipeline_run: str) -> None:
+    """ZenML keeps its record of them. They hold a second copy of what the release holds."""
+    store = Client().active_stack.artifact_store
+    with suppress(KeyError):  # It ran under another ZenML.
+        for step_run in Client().get_pipeline_run(pipeline_run).steps.values():
+            for output in step_run.regular_outputs.values():
+                if output.artifact_store_id == store.id and store.exists(output.uri):
+                    store.rmtree(output.uri)
