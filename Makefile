@@ -16,7 +16,7 @@ demo: install
 	$(BIN)/lookalike demo
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 test-stack: install .stack/installed
 	$(BIN)/pytest tests/stack

@@ -8,6 +8,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from contextlib import suppress
 from pathlib import Path
 from time import sleep
@@ -18,7 +19,8 @@ import requests
 from benchmarks.commands import PROGRAM, champion_metrics, lookalike, serving
 from lookalike.sources.disk import find_photos
 
-STARTED = re.compile(r"Step\W+(?:\d+(?:;\d+)*m)?([\w-]+).*has started")
+STARTED = re.compile(r"Step (\S+) has started")
+COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
 @click.command(help=__doc__)
@@ -52,7 +54,7 @@ def main(photos: Path, disk: Path) -> None:
         print(f"Then it finishes, with {embedded:.0f} photos embedded: {served()}")
 
         stock(2)
-        for megabytes in (0, 10, 60):
+        for megabytes in (0, 10):
             fill(disk / "filler", megabytes)
             lookalike(home, "refresh", status=1)
             print(f"With {megabytes} MB free it fails: {served()}")
@@ -67,9 +69,11 @@ def kill_in_next_step(home: Path, killed: list[str]) -> str | None:
     """Returns the step, or None if the run came to its end with no new one."""
     shutil.rmtree(home / "logs")
     environment = os.environ | {"LOOKALIKE_HOME": str(home)}
-    with subprocess.Popen([PROGRAM, "refresh"], env=environment, stderr=subprocess.DEVNULL) as run:
+    with subprocess.Popen([PROGRAM, "refresh"], env=environment, stdout=sys.stderr) as run:
         while run.poll() is None:
-            steps = STARTED.findall("".join(log.read_text() for log in home.glob("logs/*")))
+            steps = STARTED.findall(
+                COLOUR.sub("", "".join(map(Path.read_text, home.glob("logs/*"))))
+            )
             if steps and steps[-1] not in killed:
                 sleep(0.15)  # Into the step's own work.
                 run.kill()

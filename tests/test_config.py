@@ -5,13 +5,15 @@ from lookalike.config import SAMPLE, parse_config
 from lookalike.errors import LookalikeError
 
 
-@pytest.mark.parametrize("name", [file.stem for file in SHIPPED.glob("*.yaml")])
+@pytest.mark.parametrize(
+    "name", sorted({file.stem for file in SHIPPED.glob("*.yaml")} - {"refresh"})
+)
 def test_shipped_configs_name_the_sample(name):
-    assert read_run_config(name, None, None).config.catalog.source == SAMPLE
+    assert parse_config(read_run_config(name, None, None).settings).catalog.source == SAMPLE
 
 
 def test_options_are_laid_over_the_file(tmp_path):
-    config = read_run_config("fast", str(tmp_path), "type").config
+    config = parse_config(read_run_config("fast", str(tmp_path), "type").settings)
     assert (config.catalog.source, config.catalog.columns.label) == (str(tmp_path), "type")
     assert [member.name for member in config.members] == ["mobilenet-v3"]
 

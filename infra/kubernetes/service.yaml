@@ -22,6 +22,7 @@ spec:
       containers:
         - name: service
           image: lookalike-serving
+          args: [--cores, "2"] # A container sees all of its machine's, whatever its limit.
           envFrom:
             - secretRef: {name: lookalike}
           ports:

@@ -18,6 +18,7 @@ LOOPBACK = "127.0.0.1"
 @click.option("--host", default=LOOPBACK, help="Any but loopback needs $LOOKALIKE_API_KEY.")
 @options.port(8000)
 @click.option("--workers", default=1, type=click.IntRange(1, 256), help="Processes that answer.")
+@click.option("--cores", type=click.IntRange(1), help="For all workers, if not all the machine's.")
 @click.option("--queue", default=32, type=click.IntRange(1), help="Queries a worker holds at once.")
 @click.option(
     "--hide", metavar="FILE|URL", help="Ids that no result shows; read again as it changes."

@@ -52,7 +52,9 @@ class Champion:
             _repeat("logging queries", lambda: log.write(self.live.version), LOG_SECONDS)
 
     def _open(self, version: Version) -> Live:
-        threads = self._settings.threads if self._settings.workers > 1 else 0
+        threads = (
+            self._settings.threads if self._settings.workers > 1 or self._settings.cores else 0
+        )
         engine = Engine(self._registry.folder(version), "LATENCY", threads)
         engine.warm_up()
         if self._log:

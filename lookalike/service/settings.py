@@ -14,9 +14,10 @@ class ServiceSettings(Settings):
     hide: str | None = None
     log_queries: bool = False
     workers: int = 1
+    cores: int | None = None
     queue: int = 32
 
     @property
     def threads(self) -> int:
         """Each worker's share of the cores."""
-        return max(1, (os.cpu_count() or 1) // self.workers)
+        return max(1, (self.cores or os.cpu_count() or 1) // self.workers)

@@ -26,7 +26,7 @@ def mlflow_server(tmp_path, monkeypatch):
 def test_a_release_on_a_server_is_downloaded_once(shop, mlflow_server, tmp_path):
     train(tmp_path, "remote", shop / "catalog.csv")
     [first] = json_lines("tag", shop / "hat/0.png", "--name", "remote")
-    kept = home() / "releases" / status("remote")["run_id"] / MANIFEST
+    kept = home() / "releases/remote" / status("remote")["run_id"] / MANIFEST
     downloaded_at = kept.stat().st_mtime_ns
     assert json_lines("tag", shop / "hat/0.png", "--name", "remote") == [first]
     assert (first["label"], kept.stat().st_mtime_ns) == ("hat", downloaded_at)

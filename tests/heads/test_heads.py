@@ -11,7 +11,7 @@ from lookalike.config.networks import DenseConfig
 from lookalike.heads import kernel
 from lookalike.heads.calibration import accuracy, fit_temperature
 from lookalike.heads.dense import plain_layers
-from lookalike.heads.scoring import DenseHead, Standardiser, softmax, unit_length
+from lookalike.heads.scoring import DenseHead, Standardiser, as_scores, softmax, unit_length
 from lookalike.heads.task import Task
 from lookalike.heads.tuning import HEADS, tune
 
@@ -58,7 +58,8 @@ def test_the_kernel_head_is_kernel_ridge_when_every_row_is_a_landmark():
     head = kernel.fit_kernel(task, gamma=2, ridge=0.3).head
     points = unit_length(head.standardise(task.features))
     exact = KernelRidge(alpha=0.3, kernel="rbf", gamma=1).fit(points, np.eye(4)[task.labels])
-    assert np.allclose(head.scores(task.features), exact.predict(points), atol=0.01)
+    low, high = (as_scores(exact.predict(points) + error) for error in (-0.01, 0.01))
+    assert np.all((low < head.scores(task.features)) & (head.scores(task.features) < high))
 
 
 def test_the_kernel_head_stays_small_and_bears_copies(monkeypatch):
