@@ -1,5 +1,6 @@
 import os
 import shutil
+import sys
 import tempfile
 from functools import cache as remembered
 from pathlib import Path
@@ -26,6 +27,8 @@ os.environ.update(
     AWS_EC2_METADATA_DISABLED="true",
 )
 configure_frameworks()
+# ZenML looks for the main module's file, which pytest-xdist's workers lack.
+vars(sys.modules["__main__"]).setdefault("__file__", str(Path(sys.executable).with_name("pytest")))
 
 
 def pytest_unconfigure():
