@@ -1,13 +1,14 @@
-# The default's members, and DINOv2 with its top two blocks fine-tuned.
+# The default's members and DINOv2-base, all on every photo: about four times the default's time.
 parameters:
   config:
     name: lookalike
     catalog:
       source: sample:fashion-mnist
     members:
-      - backbone: dinov2-small
-      - backbone: mobilenet-v3
-      - name: dinov2-tuned
-        backbone: dinov2-small
-        unfreeze: 2
-        training: {epochs: 4, patience: 2, batch: 32, schedule: cosine, label_smoothing: 0.1}
+      - {backbone: dinov2-base, int8: true}
+      - {backbone: dinov2-small, int8: true}
+      - {backbone: mobilenet-v3, layout: true}
+    ensemble:
+      candidates: [members, blend]
+    search:
+      members: [dinov2-small, mobilenet-v3]

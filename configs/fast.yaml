@@ -1,8 +1,8 @@
-# MobileNetV3 alone: about ten times as many photos a second, for a few points of accuracy.
+# MobileNetV3 alone: several times as many photos a second in training, for a few points of accuracy.
 parameters:
   config:
     name: lookalike
     catalog:
       source: sample:fashion-mnist
     members:
-      - backbone: mobilenet-v3
+      - {backbone: mobilenet-v3, layout: true}

@@ -8,7 +8,7 @@ from lookalike.attributes.tagger import Tagger
 from lookalike.catalog.products import Catalog, Photo, Product
 from lookalike.config import SearchConfig
 from lookalike.features.encoder import THUMBNAILS, Encoder
-from lookalike.features.joining import Joined
+from lookalike.features.fitting import fit_joined
 from lookalike.heads.scoring import DenseHead, Layer, Standardiser
 from lookalike.models.ensemble import Combiner, Ensemble
 from lookalike.models.member import Member
@@ -40,7 +40,7 @@ def made_release(cache, products, features, label_weight=0, **search):
         combiner=Combiner(name="m", voters=[0]),
         unsure_below=0,
     )
-    joined = Joined.fit([ENCODER], {"a": features})
+    joined = fit_joined([ENCODER], {"a": features}, colour_weight=0)
     tagger = Tagger(
         joined=joined, landmarks=joined({"a": features[:1]}), attributes=[], familiar_from=-1
     )

@@ -11,6 +11,7 @@ from lookalike.catalog.products import UNLEARNED, Catalog
 from lookalike.config import Config
 from lookalike.features.cache import FeatureCache
 from lookalike.features.encoder import COLOURS, Encoder
+from lookalike.features.fitting import fit_joined
 from lookalike.features.joining import Joined
 from lookalike.heads.calibration import accuracy, fit_temperature
 from lookalike.heads.kernel import Basis
@@ -20,7 +21,7 @@ from lookalike.progress import say
 from lookalike.stored import Array
 
 MOST_PHOTOS, MOST_LANDMARKS, ENOUGH_HELD_OUT = 30_000, 5000, 1500
-RIDGE, COLOUR_WEIGHT = 0.15, 0.5
+RIDGE, COLOUR_WEIGHT = 0.15, 0.25
 # The share of the catalog's own unseen photos that are called unlike it.
 UNFAMILIAR_SHARE = 0.05
 # A column that wasn't asked for must mend this share of the mistakes of guessing its usual value.
@@ -36,9 +37,11 @@ def fit_tagger(catalog: Catalog, ensemble: Ensemble, config: Config, cache: Feat
     for column in [column for column in values if len(values[column]) < 2]:
         say(f"{column} isn't learned: it takes two values that several products have.")
         del values[column]
-    # With no attribute to tag, tagging should run no backbone that the label doesn't need.
-    searching = ensemble.encoders_of(config.search.members)
-    encoders = [*searching, COLOURS] if values else ensemble.voting_encoders or searching
+    # Attributes may call on more backbones than the label does, unless that undoes a shortcut.
+    encoders = ensemble.first_encoders
+    if not encoders or (values and not ensemble.shortcut):
+        encoders = ensemble.encoders_of(config.search.members)
+    encoders = [*encoders, COLOURS] if values else encoders
 
     examples = catalog.examples(products)
     most = MOST_PHOTOS if values else MOST_LANDMARKS // 2
@@ -64,7 +67,7 @@ def fit_tagger(catalog: Catalog, ensemble: Ensemble, config: Config, cache: Feat
 
 
 def _join(encoders: Sequence[Encoder], features: dict[str, Array]) -> tuple[Joined, Array]:
-    joined = Joined.fit(encoders, features, {COLOURS.key: COLOUR_WEIGHT})
+    joined = fit_joined(encoders, features, COLOUR_WEIGHT)
     return joined, joined(features)
 
 

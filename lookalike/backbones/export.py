@@ -8,6 +8,7 @@ import openvino
 import tensorflow as tf
 
 from lookalike.backbones.graph import FEATURE_TYPE, CompiledGraph, Forward, Graph
+from lookalike.backbones.quantising import quantise
 
 
 def sees_gpu() -> bool:
@@ -21,7 +22,7 @@ def fastest_forward(network: keras.Model) -> Forward:
     return CompiledGraph(export_graph(network), "THROUGHPUT")
 
 
-def export_graph(network: keras.Model) -> Graph:
+def export_graph(network: keras.Model, int8: bool = False) -> Graph:
     # One photo a request is the fastest on a CPU, and gives a photo the same features in any batch.
     pixels = tf.TensorSpec((1, *network.input_shape[1:]), tf.uint8)
     forward = tf.function(
@@ -31,6 +32,8 @@ def export_graph(network: keras.Model) -> Graph:
     # The converter also lists the tensors that the function captured, which aren't outputs.
     for extra in converted.get_results()[1:]:
         converted.remove_result(extra)
+    if int8:
+        quantise(converted)
     with TemporaryDirectory() as folder:
         file = Path(folder, "graph.xml")
         openvino.save_model(converted, file, compress_to_fp16=False)

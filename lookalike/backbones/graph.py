@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from threading import Lock
+from queue import SimpleQueue
 from typing import Literal
 
 import numpy as np
@@ -53,19 +54,19 @@ class CompiledGraph:
         if threads:  # One process of several, which would all pin themselves to the first cores.
             hints |= {"INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
         compiled = core.compile_model(core.read_model(graph.topology, graph.weights), "CPU", hints)
-        self._shape = tuple(compiled.output(0).shape)[1:]
-        self._queue = openvino.AsyncInferQueue(compiled)
-        self._queue.set_callback(_collect)
-        self._in_use = Lock()
+        streams = compiled.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS")
+        self._workers = ThreadPoolExecutor(streams)
+        self._idle: SimpleQueue[openvino.InferRequest] = SimpleQueue()
+        for _ in range(streams):
+            self._idle.put(compiled.create_infer_request())
 
     def __call__(self, pixels: Array) -> Array:
-        features = np.empty((len(pixels), *self._shape), FEATURE_TYPE)
-        with self._in_use:
-            for photo, row in zip(pixels, features, strict=True):
-                self._queue.start_async(photo[None], row)
-            self._queue.wait_all()
-        return features
+        """Callers on several threads share the cores."""
+        return np.stack(list(self._workers.map(self._infer, pixels)))
 
-
-def _collect(request: openvino.InferRequest, row: Array) -> None:
-    row[:] = request.get_output_tensor(0).data[0]
+    def _infer(self, photo: Array) -> Array:
+        request = self._idle.get()
+        try:
+            return request.infer(photo[None], share_outputs=True)[0][0].astype(FEATURE_TYPE)
+        finally:
+            self._idle.put(request)

@@ -26,6 +26,7 @@ class Hub:
 
     repository: str
     revision: str  # Pinned, so that a name means the same weights next year, and offline.
+    offers: str = ""  # A member's key that suits this backbone, and not every other.
     scaling: Scaling = IMAGENET
 
 
@@ -45,11 +46,13 @@ class Scratch:
 
 
 BACKBONES: dict[str, Hub | Application | Scratch] = {
-    "dinov2-small": Hub("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056"),
-    "dinov2-base": Hub("facebook/dinov2-base", "f9e44c814b77203eaa57a6bdbbd535f21ede1415"),
-    "dinov2-large": Hub("facebook/dinov2-large", "main"),
+    "dinov2-small": Hub(
+        "facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056", "int8"
+    ),
+    "dinov2-base": Hub("facebook/dinov2-base", "f9e44c814b77203eaa57a6bdbbd535f21ede1415", "int8"),
+    "dinov2-large": Hub("facebook/dinov2-large", "main", "int8"),
     "mobilenet-v3": Hub(
-        "timm/mobilenetv3_large_100.ra_in1k", "96f46a1c52932f27492dff66c72378eb99b443a7"
+        "timm/mobilenetv3_large_100.ra_in1k", "96f46a1c52932f27492dff66c72378eb99b443a7", "layout"
     ),
     "densenet121": Hub("timm/densenet121.ra_in1k", "92007b6200e0b4a4fe68cb4e3947022a928aaaae"),
     "densenet201": Hub("timm/densenet201.tv_in1k", "8d2e0f14ef7363343a1a15d6535db01e161ab3a9"),

@@ -8,6 +8,8 @@ import keras
 import keras_hub
 from keras import layers, ops
 
+from lookalike.backbones.layout import with_layout
+from lookalike.backbones.lean_block import LeanBlock
 from lookalike.backbones.presets import BACKBONES, Application
 from lookalike.backbones.weights import Weights
 from lookalike.config import MemberConfig
@@ -20,7 +22,8 @@ def pretrained_body(member: MemberConfig, weights: Weights) -> keras.Model:
         with redirect_stdout(StringIO()):  # keras-hub prints a line for each layer that it ports.
             if isinstance(preset, Application):
                 return _from_applications(preset, weights, shape)
-            return _from_hub(weights, shape)
+            body = _from_hub(weights, shape)
+            return with_layout(body) if member.layout else body
     except Exception as error:  # Keras reports a failed download as a bare Exception.
         reason = str(error).strip().partition("\n")[0]
         raise LookalikeError(
@@ -48,7 +51,7 @@ def _from_hub(weights: Weights, shape: tuple[int, ...]) -> keras.Model:
     scaled = keras.Input(shape)
     tokens = backbone.embeddings(scaled)
     for block in backbone.encoder.layers:
-        tokens = block(tokens)
+        tokens = LeanBlock(block)(tokens)
     tokens = backbone.layernorm(tokens)
     return keras.Model(scaled, ops.concatenate([tokens[:, 0], ops.mean(tokens[:, 1:], 1)], axis=1))
 

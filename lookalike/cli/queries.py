@@ -43,7 +43,7 @@ def tag(
     if bool(photos) == everything:
         raise click.UsageError("Give photos or folders, or --all.")
     queries = _queries(photos, box)
-    engine = _champion(name, queries, out)
+    engine = _champion(name, out)
     release = engine.release
     answers = release.tag_products() if everything else engine.tag(queries)
     key = "id" if everything else "photo"
@@ -86,7 +86,7 @@ def search(
     if bool(photos) + bool(ids) + everything != 1:
         raise click.UsageError("Give one of: photos or folders, --id, or --all.")
     asked, queries = Options(k, filters, one_per_style, diversity), _queries(photos, box)
-    engine = _champion(name, queries, out, ".jsonl")
+    engine = _champion(name, out, ".jsonl")
     if everything:
         shelf = engine.release.shelf
         ids = list(map(shelf.ids.text, range(len(shelf))))
@@ -107,7 +107,7 @@ def explain(photo: str, out: Path, member: str | None, name: str) -> None:
     from lookalike.release.engine import Query
 
     require_writable(out, [".png"], photo)
-    engine = _champion(name, [Query(photo)])
+    engine = _champion(name)
     with output_to("explain"):
         from lookalike.explanation import Explainer
 
@@ -136,9 +136,7 @@ def _queries(paths: Sequence[str], box: str | None) -> "list[Query]":
     return [Query(name, box=Box.parse(box) if box else None) for name in names]
 
 
-def _champion(
-    name: str, queries: "Sequence[Query]", out: Path | None = None, *other_suffixes: str
-) -> "Engine":
+def _champion(name: str, out: Path | None = None, *other_suffixes: str) -> "Engine":
     from lookalike.release.engine import Engine
     from lookalike.tracking.registry import Registry
 
@@ -146,4 +144,4 @@ def _champion(
     version = registry.champion()
     if out:
         require_writable(out, [".csv", *other_suffixes], version.source)
-    return Engine(registry.folder(version), "THROUGHPUT" if len(queries) > 1 else "LATENCY")
+    return Engine(registry.folder(version))

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, NonNegativeInt, model_validator
 
-from lookalike.backbones.presets import BACKBONES, Scratch
+from lookalike.backbones.presets import BACKBONES, Hub, Scratch
 from lookalike.config.networks import (
     AugmentationConfig,
     CnnConfig,
@@ -41,6 +41,8 @@ class MemberConfig(Settings):
     unfreeze: NonNegativeInt | Literal["all"] = 0
     augmentation: AugmentationConfig | None = None
     mirror: bool = False
+    layout: bool = False
+    int8: bool = False
     head: Literal["kernel", "logistic", "dense", "none"] = "kernel"
     dense: DenseConfig = DenseConfig()
     training: TrainingConfig = TrainingConfig()
@@ -89,6 +91,10 @@ class MemberConfig(Settings):
         for key, user in (("cnn", self.backbone), ("vit", self.backbone), ("dense", self.head)):
             if key != user and getattr(self, key) != MemberConfig.model_fields[key].default:
                 raise ValueError(f"`{key}` would have no effect on {user}")
+        for key in ("layout", "int8"):
+            suited = [n for n, b in BACKBONES.items() if isinstance(b, Hub) and b.offers == key]
+            if getattr(self, key) and self.backbone not in suited:
+                raise ValueError(f"`{key}` is for {', '.join(suited)}")
         if self.head != "dense" and self.training != TrainingConfig():
             raise ValueError(f"`training` would have no effect on the head {self.head}")
         return self

@@ -20,10 +20,12 @@ PLAIN_KEYS = ("metric", "centre", "pca")
 
 
 class EnsembleConfig(Settings):
-    candidates: list[Literal["members", "average", "stacker", "deep"]] = Field(
+    candidates: list[Literal["members", "average", "blend", "stacker", "deep"]] = Field(
         ["members", "average", "stacker"], min_length=1
     )
     unsure_below: float = Field(0.6, ge=0, le=1)
+    ask_first: Name | None = None
+    most_changed: float = Field(0.003, ge=0, le=1)
 
 
 class SearchConfig(Settings):
@@ -101,6 +103,8 @@ class Config(Settings):
         names = [member.name for member in self.members]
         if repeated := next((name for name in names if names.count(name) > 1), None):
             raise ValueError(f"two members are called {repeated!r}: give each its own `name`")
+        if (first := self.ensemble.ask_first) and first not in names:
+            raise ValueError(f"ensemble.ask_first: {first!r} is none. {suggest(first, names)}")
         if isinstance(searched := self.search.members, list):
             for name in searched or [""]:
                 if name not in names:

@@ -22,20 +22,25 @@ MISTAKES_SHOWN = 24
 def portray_models(
     models: Models, test: Examples, cache: FeatureCache, folder: Path
 ) -> dict[str, float]:
-    """Returns what each member would score alone."""
-    if not (test and models.ensemble.classes):
+    """Returns what each member would score alone, and what a shortcut saves and costs."""
+    if not (test and (ensemble := models.ensemble).classes):
         return {}
     predictions = predict(models, test, cache)
     plot_confusion(predictions, folder / "confusion_matrix.png")
     plot_roc(predictions, folder / "roc.png")
     _draw_mistakes(predictions, test, cache, folder / "confident_mistakes.jpg")
-    _draw_explanations(predictions, test, models.ensemble, cache, folder / "grad_cam.jpg")
-    headed = [member for member in models.ensemble.members if member.head]
+    _draw_explanations(predictions, test, ensemble, cache, folder / "grad_cam.jpg")
+    headed = [member for member in ensemble.members if member.head]
     features = cache.read_all([member.encoder for member in headed], test.photos)
-    return {
+    figures = {
         f"accuracy_alone/{member.name}": accuracy(member.probabilities(features), test.labels)
         for member in headed
     }
+    if shortcut := ensemble.shortcut:
+        confidence = ensemble.members[shortcut.member].probabilities(features).max(axis=1)
+        figures["shortcut_share"] = float(np.mean(confidence >= shortcut.sure_from))
+        figures["accuracy_without_shortcut"] = accuracy(ensemble.vote(features, {}), test.labels)
+    return figures
 
 
 def _draw_mistakes(

@@ -45,7 +45,8 @@ def find_copies(
 ) -> Array:
     """For an altered copy of some of the queries, whether it finds its own product first."""
     count = min(ALTERED_SEARCHES, len(queries))
-    originals, features = altered_copies(queries.photos, count, release.models.encoders(), cache)
+    encoders = [_published_encoder(release)] if as_published else release.models.encoders()
+    originals, features = altered_copies(queries.photos, count, encoders, cache)
     if as_published:
         everything = np.ones(len(catalog.products), bool)
         found = _published_search(release, catalog, features, everything, cache)
@@ -106,8 +107,7 @@ def score_search(
 
 def _published_encoder(release: Release) -> Encoder:
     """The published recommender uses DINOv2. A run without one lends its first backbone."""
-    networks = [encoder for encoder in release.models.space.encoders if encoder.blueprint]
-    return max(networks, key=_is_dinov2)
+    return max((member.encoder for member in release.models.ensemble.members), key=_is_dinov2)
 
 
 def _is_dinov2(encoder: Encoder) -> bool:

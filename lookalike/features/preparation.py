@@ -14,7 +14,7 @@ from lookalike.photos.decode import DECODER_VERSION
 from lookalike.progress import say
 
 # Part of every cache key: raise it when the same weights and pixels would give other features.
-NETWORK_VERSION = 1
+NETWORK_VERSION = 2
 
 
 def draw_blueprint(member: MemberConfig) -> Blueprint:
@@ -28,7 +28,8 @@ def draw_blueprint(member: MemberConfig) -> Blueprint:
 def encoder_for(blueprint: Blueprint, weights_digest: str) -> Encoder:
     member = blueprint.member
     preprocessing = (DECODER_VERSION, member.size, astuple(blueprint.scaling), member.mirror)
-    key = fingerprint(NETWORK_VERSION, weights_digest, preprocessing, precision())
+    arithmetic = (member.layout, member.int8, precision())
+    key = fingerprint(NETWORK_VERSION, weights_digest, preprocessing, arithmetic)
     return Encoder(key=key, size=member.size, blueprint=blueprint)
 
 
@@ -44,5 +45,5 @@ def prepare_encoder(member: MemberConfig, cache: FeatureCache) -> Encoder:
         from lookalike.backbones.export import export_graph
         from lookalike.backbones.network import Network
 
-        cache.add_graph(encoder, export_graph(Network.build(blueprint).encoder()))
+        cache.add_graph(encoder, export_graph(Network.build(blueprint).encoder(), member.int8))
     return encoder

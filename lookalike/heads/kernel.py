@@ -1,37 +1,40 @@
-"""Kernel ridge classification on a bounded set of landmarks (the Nystrom method).
+"""Kernel ridge classification: exact for a small catalog, and on landmarks for a large one.
 
-Time is linear in the rows. Every fold is solved from the same sums, less its own share of them,
-so out-of-fold scores cost little more than one fit.
+Either way, out-of-fold scores cost little more than one fit.
 """
 
-from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve, cholesky, solve_triangular
+from scipy.linalg.lapack import strtri
 
+from lookalike.heads.narrowing import main_directions
 from lookalike.heads.scoring import (
     BLOCK,
     KernelHead,
     Standardiser,
+    as_points,
     as_scores,
     similarities,
-    unit_length,
 )
 from lookalike.heads.task import Fit, Task
 from lookalike.stored import Array
 
-MAX_LANDMARKS = 6000
+MOST_EXACT, MAX_LANDMARKS = 10_000, 6000
 # Copies of a photo make the landmarks' kernel singular; this is above float32's rounding in it.
 JITTER = 2e-3
+# Ridge regression shrinks a small class more than a large one, so its outputs are raised a little.
+RARITY = 0.1
 
 
 class Basis:
-    """In this basis the problem is plain ridge regression, conditioned well enough for float32."""
+    """The Nystrom method. In this basis the problem is ridge regression that float32 can solve."""
 
     def __init__(self, landmarks: Array, gamma: float) -> None:
         self._landmarks, self._gamma = landmarks, gamma
-        own = _add_to_diagonal(similarities(landmarks, landmarks, gamma), JITTER)
-        self._lower = cholesky(own.T, lower=True, overwrite_a=True, check_finite=False)
+        self._lower = _lower_factor(landmarks, gamma, JITTER)
 
     def map(self, points: Array) -> Array:
         similar = similarities(points, self._landmarks, self._gamma)
@@ -39,50 +42,106 @@ class Basis:
 
     def solve(self, gram: Array, moments: Array, ridge: float) -> Array:
         """Uses up `gram`."""
-        factor = cho_factor(_add_to_diagonal(gram, ridge).T, overwrite_a=True, check_finite=False)
-        return cho_solve(factor, moments, check_finite=False)
+        return _solve(_add_to_diagonal(gram, ridge), moments)
 
     def weights(self, solved: Array) -> Array:
         """A solution as weights on the similarities themselves, which is how a query uses it."""
         return solve_triangular(self._lower, solved, lower=True, trans="T", check_finite=False)
 
 
+class Solution(NamedTuple):
+    landmarks: Array
+    weights: Array
+    out_of_fold: Array
+
+
 def fit_kernel(task: Task, gamma: float, ridge: float) -> Fit:
     standardise = Standardiser.fit(task.features)
+    directions = main_directions(task.features, standardise)
+    blocks = _blocks(task.features)
+    points = np.vstack([as_points(block, standardise, directions) for block in blocks])
+    solve = _exactly if len(task) <= MOST_EXACT else _on_landmarks
+    landmarks, weights, out_of_fold = solve(replace(task, features=points), gamma, ridge)
+    for rows in _folds_to_hold_out(task):
+        out_of_fold[rows] *= _rarity(np.delete(task.labels, rows), task.classes)
+    head = KernelHead(
+        standardise=standardise,
+        directions=directions,
+        landmarks=landmarks,
+        gamma=gamma,
+        weights=weights * _rarity(task.labels, task.classes),
+    )
+    return Fit(head, as_scores(out_of_fold))
 
-    def points(rows: Array) -> Array:
-        return unit_length(standardise(task.features[rows]))
 
-    def blocks(rows: Array) -> Iterator[Array]:
-        return iter(np.array_split(rows, -(-len(rows) // BLOCK)))
+def _exactly(task: Task, gamma: float, ridge: float) -> Solution:
+    """A fold's errors follow from its own block of the inverse kernel, with no second fit."""
+    points, targets = task.features, _targets(task, np.arange(len(task)))
+    root, _ = strtri(_lower_factor(points, gamma, ridge), lower=True, overwrite_c=True)
+    weights, out_of_fold = root.T @ (root @ targets), np.zeros_like(targets)
+    for rows in _folds_to_hold_out(task):
+        own = root[:, rows]
+        out_of_fold[rows] = targets[rows] - _solve(own.T @ own, weights[rows])
+    return Solution(points, weights, out_of_fold)
 
-    landmarks = points(task.random_rows(MAX_LANDMARKS))
+
+def _on_landmarks(task: Task, gamma: float, ridge: float) -> Solution:
+    """Time is linear in the rows. Each fold is solved from the same sums, less its own share."""
+    points = task.features
+    landmarks = points[task.random_rows(MAX_LANDMARKS)]
     basis = Basis(landmarks, gamma)
 
     def sums(rows: Array) -> tuple[Array, Array]:
         gram = np.zeros((len(landmarks),) * 2, np.float32)
         moments = np.zeros((len(landmarks), task.classes), np.float32)
-        for block in blocks(rows):
-            mapped = basis.map(points(block))
+        for block in _blocks(rows):
+            mapped = basis.map(points[block])
             gram += mapped.T @ mapped
-            moments += mapped.T @ np.eye(task.classes, dtype=np.float32)[task.labels[block]]
+            moments += mapped.T @ _targets(task, block)
         return gram, moments
 
-    folds = list(task.each_fold())
-    grams, moments = zip(*map(sums, folds), strict=True)
+    grams, moments = zip(*map(sums, task.each_fold()), strict=True)
     all_gram, all_moments = np.zeros_like(grams[0]), np.sum(moments, axis=0)
     for gram in grams:
         all_gram += gram
 
     out_of_fold = np.zeros((len(task), task.classes), np.float32)
-    for rows, gram, moment in zip(folds, grams, moments, strict=True) if len(folds) > 1 else ():
+    for rows, gram, moment in zip(_folds_to_hold_out(task), grams, moments, strict=False):
         rest = np.subtract(all_gram, gram, out=gram)
         weights = basis.weights(basis.solve(rest, all_moments - moment, ridge))
-        for block in blocks(rows):
-            out_of_fold[block] = as_scores(similarities(points(block), landmarks, gamma) @ weights)
+        for block in _blocks(rows):
+            out_of_fold[block] = similarities(points[block], landmarks, gamma) @ weights
     weights = basis.weights(basis.solve(all_gram, all_moments, ridge))
-    head = KernelHead(standardise=standardise, landmarks=landmarks, gamma=gamma, weights=weights)
-    return Fit(head, out_of_fold)
+    return Solution(landmarks, weights, out_of_fold)
+
+
+def _rarity(labels: Array, classes: int) -> Array:
+    sizes = np.bincount(labels, minlength=classes).clip(1)
+    return ((sizes.max() / sizes) ** RARITY).astype(np.float32)
+
+
+def _folds_to_hold_out(task: Task) -> list[Array]:
+    folds = list(task.each_fold())
+    return folds if len(folds) > 1 else []
+
+
+def _targets(task: Task, rows: Array) -> Array:
+    return np.eye(task.classes, dtype=np.float32)[task.labels[rows]]
+
+
+def _blocks(rows: Array) -> list[Array]:
+    return np.array_split(rows, -(-len(rows) // BLOCK))
+
+
+def _lower_factor(points: Array, gamma: float, ridge: float) -> Array:
+    own = _add_to_diagonal(similarities(points, points, gamma), ridge)
+    return cholesky(own.T, lower=True, overwrite_a=True, check_finite=False)
+
+
+def _solve(matrix: Array, right: Array) -> Array:
+    """Uses up `matrix`."""
+    factor = cho_factor(matrix.T, overwrite_a=True, check_finite=False)
+    return cho_solve(factor, right, check_finite=False)
 
 
 def _add_to_diagonal(matrix: Array, amount: float) -> Array:

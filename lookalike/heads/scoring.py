@@ -53,12 +53,13 @@ class KernelHead(Stored):
 
     kind: Literal["kernel"] = "kernel"
     standardise: Standardiser
+    directions: Array | None = None
     landmarks: Array
     gamma: float
     weights: Array
 
     def scores(self, features: Array, ops: Any = np) -> Array:
-        points = unit_length(self.standardise(features), ops)
+        points = as_points(features, self.standardise, self.directions, ops)
         return as_scores(similarities(points, self.landmarks, self.gamma, ops) @ self.weights, ops)
 
 
@@ -72,6 +73,14 @@ def head_scores(head: Head, features: Array) -> Array:
 
 def unit_length(vectors: Array, ops: Any = np) -> Array:
     return vectors / ops.sqrt(ops.sum(vectors * vectors, axis=1, keepdims=True) + 1e-12)
+
+
+def as_points(
+    features: Array, standardise: Standardiser, directions: Array | None, ops: Any = np
+) -> Array:
+    """Where the product of two is their cosine, or nearly so if only some directions are kept."""
+    points = unit_length(standardise(features), ops)
+    return points if directions is None else points @ directions
 
 
 def similarities(points: Array, landmarks: Array, gamma: float, ops: Any = np) -> Array:

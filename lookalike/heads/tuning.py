@@ -31,7 +31,8 @@ class HeadKind:
 def _kernel(_: MemberConfig) -> HeadKind:
     space: dict[str, BaseDistribution] = {
         "gamma": FloatDistribution(0.5, 4, log=True),
-        "ridge": FloatDistribution(0.02, 1, log=True),
+        # On a sample the loss hardly tells these apart, and more than this costs accuracy.
+        "ridge": FloatDistribution(0.02, 0.15, log=True),
     }
     return HeadKind(fit_kernel, {"gamma": 1.5, "ridge": 0.1}, space)
 

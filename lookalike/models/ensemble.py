@@ -1,28 +1,41 @@
 """The members, and the way to one answer from them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from lookalike.errors import LookalikeError, suggest
-from lookalike.features.encoder import Encoder, Features, distinct
+from lookalike.features.encoder import Encoder, Features, distinct, some_rows
 from lookalike.heads.scoring import Head, head_scores, softmax
 from lookalike.models.member import Member, best
 from lookalike.stored import Array, Stored
 
+# For some of the rows, the features that were put off until they might be needed.
+CloserLook = Callable[[Array], Features]
+
 
 class Combiner(Stored):
-    """A head over some members' probabilities or, without one, their average."""
+    """Of some members' probabilities: a head, a product of their `powers`, or else the average."""
 
     name: str
     voters: list[int]
     head: Head | None = None
+    powers: Array | None = None
     temperature: float = 1.0
 
     def scores(self, votes: Sequence[Array]) -> Array:
+        if self.powers is not None:
+            return np.tensordot(self.powers, np.log(np.array(votes) + 1e-30), 1)
         if self.head is None:
             return np.log(np.mean(votes, axis=0) + 1e-30)
         return head_scores(self.head, np.hstack(votes))
+
+
+class Shortcut(Stored):
+    """A member that answers alone where its confidence is at least `sure_from`."""
+
+    member: int
+    sure_from: float
 
 
 class Ensemble(Stored):
@@ -30,6 +43,7 @@ class Ensemble(Stored):
     members: list[Member]
     combiner: Combiner
     unsure_below: float
+    shortcut: Shortcut | None = None
 
     @property
     def voters(self) -> list[Member]:
@@ -38,6 +52,13 @@ class Ensemble(Stored):
     @property
     def voting_encoders(self) -> list[Encoder]:
         return distinct(member.encoder for member in self.voters)
+
+    @property
+    def first_encoders(self) -> list[Encoder]:
+        """Those that every photo goes through."""
+        return (
+            [self.members[self.shortcut.member].encoder] if self.shortcut else self.voting_encoders
+        )
 
     def member(self, name: str) -> Member:
         members = {member.name: member for member in self.members}
@@ -53,6 +74,19 @@ class Ensemble(Stored):
             chosen = list(map(self.member, members))
         return distinct(member.encoder for member in chosen)
 
-    def probabilities(self, features: Features) -> Array:
-        votes = [member.probabilities(features) for member in self.voters]
+    def probabilities(self, features: Features, closer_look: CloserLook | None = None) -> Array:
+        if not self.shortcut:
+            return self.vote(features, {})
+        answers = self.members[self.shortcut.member].probabilities(features)
+        if len(doubted := np.flatnonzero(answers.max(axis=1) < self.shortcut.sure_from)):
+            theirs = some_rows(features, doubted) | (closer_look(doubted) if closer_look else {})
+            answers[doubted] = self.vote(theirs, {self.shortcut.member: answers[doubted]})
+        return answers
+
+    def vote(self, features: Features, cast: dict[int, Array]) -> Array:
+        """`cast` has the probabilities that are known already, by member."""
+        votes = [
+            cast[voter] if voter in cast else self.members[voter].probabilities(features)
+            for voter in self.combiner.voters
+        ]
         return softmax(self.combiner.scores(votes) / self.combiner.temperature)

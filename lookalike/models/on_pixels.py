@@ -54,7 +54,8 @@ def _freeze(network: Network, cache: FeatureCache) -> Encoder:
     weights = network.dump()
     encoder = encoder_for(network.blueprint, content_digest(weights))
     if not cache.has_graph(encoder):
-        cache.add_graph(encoder, replace(export_graph(network.encoder()), trained=weights))
+        graph = export_graph(network.encoder(), network.blueprint.member.int8)
+        cache.add_graph(encoder, replace(graph, trained=weights))
     return encoder
 
 

@@ -6,6 +6,7 @@ from functools import reduce
 from typing import Self
 
 import numpy as np
+from scipy.optimize import minimize
 
 from lookalike.catalog.products import Catalog
 from lookalike.config import EnsembleConfig
@@ -15,7 +16,7 @@ from lookalike.heads.calibration import accuracy, fit_temperature, log_loss
 from lookalike.heads.logistic import fit_logistic
 from lookalike.heads.scoring import softmax
 from lookalike.heads.task import Fit, Task
-from lookalike.models.ensemble import Combiner, Ensemble
+from lookalike.models.ensemble import Combiner, Ensemble, Shortcut
 from lookalike.models.member import HeldOut, Member
 from lookalike.progress import say
 from lookalike.stored import Array
@@ -98,7 +99,36 @@ def assemble(
         members=scored,
         combiner=ranked[0].combiner if ranked else Combiner(name="none", voters=[]),
         unsure_below=config.unsure_below,
+        shortcut=_shortcut(members, votes, ranked[0], config) if ranked else None,
     )
+
+
+def _shortcut(
+    members: Sequence[Member], votes: Votes, winner: Candidate, config: EnsembleConfig
+) -> Shortcut | None:
+    """From the least confidence at which answering alone changes few enough of the answers."""
+    first = next((n for n in votes.by_member if members[n].name == config.ask_first), None)
+    if first is None or winner.combiner.voters == [first]:
+        return None
+    own = votes.by_member[first]
+    differs = own.argmax(axis=1) != winner.held_out.probabilities.argmax(axis=1)
+    surest_first = np.sort(own.max(axis=1)[differs])[::-1]
+    # A new photo may fall above the last of these too, so that one counts as changed.
+    if not (allowed := int(config.most_changed * (len(own) + 1))):
+        return None
+    sure_from = surest_first[allowed - 1] if allowed <= len(surest_first) else 0
+    return Shortcut(member=first, sure_from=max(float(sure_from), config.unsure_below))
+
+
+def _likeliest_powers(votes: Sequence[Array], labels: Array) -> Array:
+    """One number a member is too little to overfit, so these need no folds of their own."""
+    logarithms = np.log(np.array(votes, np.float64) + 1e-30)
+    best = minimize(
+        lambda powers: log_loss(softmax(np.tensordot(powers, logarithms, 1)), labels),
+        np.full(len(votes), 1 / len(votes)),
+        bounds=[(0.01, 2)] * len(votes),
+    )
+    return best.x.astype(np.float32)
 
 
 def _combiners(
@@ -115,9 +145,10 @@ def _combiners(
             for position, own in votes.by_member.items():
                 alone = Combiner(name=members[position].name, voters=[position])
                 yield alone, alone.scores([own])
-        elif kind == "average":
-            average = Combiner(name=kind, voters=voters)
-            yield average, average.scores(everyones)
+        elif kind not in LEARNED_COMBINERS:
+            powers = _likeliest_powers(everyones, votes.labels) if kind == "blend" else None
+            together = Combiner(name=kind, voters=voters, powers=powers)
+            yield together, together.scores(everyones)
         else:
             classes = everyones[0].shape[1]
             task = Task(np.hstack(everyones), votes.labels, votes.folds, classes, seed, store)

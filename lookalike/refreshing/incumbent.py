@@ -33,10 +33,11 @@ class Incumbent:
 
     def lend_encoders(self, cache: FeatureCache) -> list[Encoder]:
         """Those that new photos must go through. The cache may have lost their graphs."""
-        for encoder in distinct(member.encoder for member in self.models.ensemble.members):
+        members = distinct(member.encoder for member in self.models.ensemble.members)
+        for encoder in members:
             if not cache.has_graph(encoder):
                 cache.add_graph(encoder, read_graph(self.folder, encoder))
-        return self.models.encoders()
+        return distinct([*members, *self.models.encoders()])
 
     def adopt(self, catalog: Catalog, keeps_labels: bool) -> Catalog:
         """The catalog as these models would index it. What they learned from is no test of them.

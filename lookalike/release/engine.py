@@ -1,9 +1,11 @@
 """A release at work: from photos to answers."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from io import BytesIO
+from itertools import product
 from math import isfinite
 from pathlib import Path
 from threading import Lock
@@ -11,9 +13,9 @@ from typing import TypeVar
 
 from PIL import Image
 
-from lookalike.backbones.graph import CompiledGraph, Graph, Pace
+from lookalike.backbones.graph import CompiledGraph, Forward, Graph, Pace
 from lookalike.errors import DamagedReleaseError, PhotoError
-from lookalike.features.encoder import Encoder, Views, views
+from lookalike.features.encoder import Encoder, Features, Views, distinct, views
 from lookalike.photos.batches import in_batches
 from lookalike.photos.box import Box
 from lookalike.photos.decode import decode
@@ -42,12 +44,13 @@ class Query:
 class Engine:
     """Answers come in the order of the queries. A bad photo fails alone."""
 
-    def __init__(self, folder: Path, pace: Pace = "LATENCY", threads: int = 0) -> None:
+    def __init__(self, folder: Path, threads: int = 0) -> None:
         self.release = read_release(folder)
         self.watch: Callable[[Seen], None] = lambda seen: None
-        self._folder, self._pace, self._threads = folder, pace, threads
-        self._compiled: dict[str, CompiledGraph] = {}
-        self._compiling = Lock()
+        self._folder, self._threads = folder, threads
+        self._compiled: dict[tuple[str, Pace], CompiledGraph] = {}
+        self._compiling, self._counting = Lock(), Lock()
+        self._in_flight = 0
 
     def tag(self, queries: Sequence[Query]) -> Iterator[Tag | Failure]:
         return self._answer(queries, False, self.release.tag)
@@ -59,9 +62,12 @@ class Engine:
             queries, True, partial(self.release.search, options=options, among=among)
         )
 
-    def warm_up(self) -> None:
+    def warm_up(self, paces: Sequence[Pace] = ("LATENCY",)) -> None:
         """Compiles every graph, and shows that the release answers."""
-        Image.new("RGB", (32, 32)).save(blank := BytesIO(), "PNG")
+        picture = Image.new("RGB", (32, 32))
+        for encoder, pace in product(self.release.models.encoders(), paces):
+            self._forward(encoder, pace)(encoder.inputs([views(picture, [encoder])]))
+        picture.save(blank := BytesIO(), "PNG")
         [answer] = self.search([Query("blank", blank.getvalue())], Options())
         if isinstance(answer, Failure) or not (
             answer.results and isfinite(answer.results[0].score)
@@ -78,26 +84,47 @@ class Engine:
         searching: bool,
         respond: Callable[[Sequence[str], Seen], list[Answer]],
     ) -> Iterator[Answer | Failure]:
-        encoders = self.release.models.encoders(searching)
+        models = self.release.models
+        first = models.first_encoders(searching)
+        encoders = distinct([*first, *models.ensemble.voting_encoders])
+        later = encoders[len(first) :]
         for batch in in_batches(partial(_load, encoders=encoders), queries):
             answers: Iterator[Answer] = iter(())
             if loaded := [item for item in batch if not isinstance(item, Failure)]:
                 names, photos = zip(*loaded, strict=True)
-                features = {e.key: self._forward(e, e.inputs(photos)) for e in encoders}
-                seen = self.release.models.see(features, searching)
+                with self._counted(len(queries)):
+                    features = self._features(first, photos, range(len(photos)))
+                    seen = models.see(features, searching, partial(self._features, later, photos))
                 self.watch(seen)
                 answers = iter(respond(names, seen))
             for item in batch:
                 yield item if isinstance(item, Failure) else next(answers)
 
-    def _forward(self, encoder: Encoder, inputs: Array) -> Array:
+    def _features(
+        self, encoders: Sequence[Encoder], photos: Sequence[Views], rows: Iterable[int]
+    ) -> Features:
+        chosen = [photos[row] for row in rows]
+        pace: Pace = "LATENCY" if self._in_flight == 1 else "THROUGHPUT"
+        return {e.key: self._forward(e, pace)(e.inputs(chosen)) for e in encoders}
+
+    def _forward(self, encoder: Encoder, pace: Pace) -> Forward:
         if encoder.blueprint is None:
-            return inputs
+            return lambda inputs: inputs
         with self._compiling:
-            if encoder.key not in self._compiled:
-                compiled = CompiledGraph(self.graph(encoder), self._pace, self._threads)
-                self._compiled[encoder.key] = compiled
-        return self._compiled[encoder.key](inputs)
+            if (key := (encoder.key, pace)) not in self._compiled:
+                self._compiled[key] = CompiledGraph(self.graph(encoder), pace, self._threads)
+        return self._compiled[key]
+
+    @contextmanager
+    def _counted(self, photos: int) -> Iterator[None]:
+        """A photo that is alone gets every core, and one of several a core of its own."""
+        with self._counting:
+            self._in_flight += photos
+        try:
+            yield
+        finally:
+            with self._counting:
+                self._in_flight -= photos
 
 
 def _load(query: Query, encoders: Sequence[Encoder]) -> tuple[str, Views] | Failure:

@@ -8,7 +8,7 @@ import numpy as np
 from lookalike.attributes.tagger import Tagger
 from lookalike.catalog.products import LABEL
 from lookalike.features.encoder import Encoder, Features, distinct
-from lookalike.models.ensemble import Ensemble
+from lookalike.models.ensemble import CloserLook, Ensemble
 from lookalike.search.space import SearchSpace
 from lookalike.stored import Array, Stored
 
@@ -37,13 +37,21 @@ class Models(Stored):
     def values(self) -> dict[str, list[str]]:
         return learned_values(self.ensemble, self.tagger)
 
-    def encoders(self, searching: bool = True) -> list[Encoder]:
-        tagging = [*self.ensemble.voting_encoders, *self.tagger.joined.encoders]
+    def encoders(self) -> list[Encoder]:
+        return distinct([*self.ensemble.voting_encoders, *self.first_encoders(searching=True)])
+
+    def first_encoders(self, searching: bool) -> list[Encoder]:
+        """Those that every query goes through. The others are for a closer look."""
+        tagging = [*self.ensemble.first_encoders, *self.tagger.joined.encoders]
         return distinct([*tagging, *(self.space.encoders if searching else [])])
 
-    def see(self, features: Features, searching: bool = True) -> Seen:
+    def see(
+        self, features: Features, searching: bool = True, closer_look: CloserLook | None = None
+    ) -> Seen:
         attributes, familiar = self.tagger.tags(features)
-        label = {LABEL: self.ensemble.probabilities(features)} if self.ensemble.classes else {}
+        label = {}
+        if self.ensemble.classes:
+            label[LABEL] = self.ensemble.probabilities(features, closer_look)
         looks = self.space.look(features) if searching else np.empty((len(familiar), 0))
         return Seen(label | attributes, familiar, looks)
 

@@ -15,7 +15,7 @@ class LookalikeModel:
     """Takes bytes and never paths, so a served model can't be made to read its host's files."""
 
     def __init__(self, folder: Path) -> None:
-        self._engine = Engine(folder, "THROUGHPUT")
+        self._engine = Engine(folder)
 
     def predict(self, photos: pd.DataFrame, params: dict[str, Any] | None = None) -> pd.DataFrame:
         queries = [Query("", bytes(content)) for content in photos["photo"]]

@@ -10,6 +10,7 @@ from lookalike.catalog.products import LABEL, UNLEARNED, Catalog, Photo, Product
 from lookalike.config import SearchConfig
 from lookalike.features.cache import FeatureCache
 from lookalike.features.encoder import COLOURS, Encoder, Features
+from lookalike.features.fitting import fit_joined
 from lookalike.features.joining import Joined, Part
 from lookalike.heads.scoring import BLOCK, Layer, Standardiser, unit_length
 from lookalike.search.copies import altered_copies
@@ -23,7 +24,7 @@ LEAST_COPIES, MOST_COPIES = 400, 1000
 SHRINKAGE = 0.5
 # Evens out the directions a little, so that a print can count beside a kind of garment.
 FLATTENING = 0.1
-LABEL_WEIGHT, ATTRIBUTE_WEIGHT = 1.0, 0.7
+COLOUR_WEIGHT, LABEL_WEIGHT, ATTRIBUTE_WEIGHT = 0.5, 1.0, 0.7
 
 
 def fit_space(
@@ -58,7 +59,7 @@ def _fitted_look(
     features = cache.read_all(encoders, [*sample, *originals])
     # With the copies counted in, even a catalog of one photo has some spread.
     features = {key: np.vstack([part, of_copies[key]]) for key, part in features.items()}
-    joined = Joined.fit(encoders, features)
+    joined = fit_joined(encoders, features, COLOUR_WEIGHT)
     points, before, after = np.split(joined(features), [len(sample), len(sample) + count])
     centre = np.vstack([points, after]).mean(axis=0)
     size = points.shape[1]

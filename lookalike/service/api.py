@@ -48,8 +48,8 @@ async def search_options(
 
 def create_api(champion: Champion, threads: int, explain: Explain | None) -> APIRouter:
     api = APIRouter(prefix="/v1")
-    # One more than the cores, so that a photo is decoded while another is in the backbones.
-    working, explaining = CapacityLimiter(threads + 1), CapacityLimiter(1)
+    # More than the cores, so that photos are decoded while others are in the backbones.
+    working, explaining = CapacityLimiter(2 * threads), CapacityLimiter(1)
 
     async def serving(response: Response) -> Live:
         live = champion.live

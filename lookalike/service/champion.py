@@ -55,8 +55,8 @@ class Champion:
         threads = (
             self._settings.threads if self._settings.workers > 1 or self._settings.cores else 0
         )
-        engine = Engine(self._registry.folder(version), "LATENCY", threads)
-        engine.warm_up()
+        engine = Engine(self._registry.folder(version), threads)
+        engine.warm_up(["LATENCY", "THROUGHPUT"])
         if self._log:
             engine.watch = partial(self._log.add, version.models)
         return Live(version, engine)

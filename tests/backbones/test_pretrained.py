@@ -4,6 +4,8 @@ from pathlib import Path
 import keras
 import numpy as np
 import pytest
+from PIL import Image
+from skimage import data
 
 from lookalike.backbones.export import export_graph
 from lookalike.backbones.graph import CompiledGraph
@@ -13,6 +15,7 @@ from lookalike.backbones.weights import find_weights
 from lookalike.config import MemberConfig
 from lookalike.errors import LookalikeError
 from lookalike.features.preparation import draw_blueprint
+from lookalike.photos.decode import square
 from tests.commands import run, write_config
 from tests.reference.pattern import pattern
 
@@ -96,3 +99,30 @@ def test_weights_that_cannot_be_downloaded_stop_the_run(tmp_path):
     done = run("lookalike", "train", "--config", config, env=offline, exit_code=1)
     assert "Error: Can't download timm/mobilenetv3" in done.stderr
     assert "Traceback" not in done.stderr
+
+
+def test_the_layout_follows_the_pooled_features_and_tells_up_from_down():
+    network = build(MemberConfig(backbone="mobilenet-v3", layout=True))
+    shape = np.zeros((224, 224, 3), "f4")
+    shape[20:90, 20:90] = pattern(70)
+    photos = np.stack([pattern(), shape, np.roll(shape, 114, axis=1), np.roll(shape, 114, axis=0)])
+    pooled, (_, first, beside, below) = np.hsplit(network(photos).numpy(), [960])
+    assert relative_error(pooled[0], REFERENCE["mobilenet-v3"]) < 0.02
+    assert relative_error(beside, first) < 0.7 * relative_error(below, first)
+
+
+def test_int8_keeps_what_sets_photos_apart_at_either_pace():
+    network = build(MemberConfig(backbone="dinov2-small", size=112))
+    scenes = [data.astronaut(), data.coffee(), data.chelsea(), data.rocket()]
+    photos = np.stack([square(Image.fromarray(scene), 112) for scene in scenes])
+    exact, graph = network(photos.astype("f4")).numpy(), export_graph(network, int8=True)
+    rounded = CompiledGraph(graph, "THROUGHPUT")(photos)
+    assert relative_error(rounded - exact.mean(0), exact - exact.mean(0)) < 0.3
+    assert np.array_equal(rounded, CompiledGraph(graph, "LATENCY")(photos))
+    assert len(graph.weights) < 2 * network.count_params()
+
+
+@pytest.mark.parametrize("key", ["int8", "layout"])
+def test_a_key_that_does_not_suit_the_backbone_is_refused(key):
+    with pytest.raises(ValueError, match=f"`{key}` is for "):
+        MemberConfig(backbone="vgg16", **{key: True})

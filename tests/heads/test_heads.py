@@ -4,11 +4,12 @@ import keras
 import numpy as np
 import pytest
 from sklearn.kernel_ridge import KernelRidge
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 from lookalike.backbones.scratch import hidden_layers
 from lookalike.config import MemberConfig
 from lookalike.config.networks import DenseConfig
-from lookalike.heads import kernel
+from lookalike.heads import kernel, narrowing
 from lookalike.heads.calibration import accuracy, fit_temperature
 from lookalike.heads.dense import plain_layers
 from lookalike.heads.scoring import DenseHead, Standardiser, as_scores, softmax, unit_length
@@ -53,16 +54,29 @@ def test_a_folds_scores_owe_nothing_to_its_own_labels(fit):
     assert np.allclose(fit(task).out_of_fold[own], fit(relabelled).out_of_fold[own], atol=1e-3)
 
 
-def test_the_kernel_head_is_kernel_ridge_when_every_row_is_a_landmark():
-    task = blobs()
-    head = kernel.fit_kernel(task, gamma=2, ridge=0.3).head
-    points = unit_length(head.standardise(task.features))
-    exact = KernelRidge(alpha=0.3, kernel="rbf", gamma=1).fit(points, np.eye(4)[task.labels])
-    low, high = (as_scores(exact.predict(points) + error) for error in (-0.01, 0.01))
-    assert np.all((low < head.scores(task.features)) & (head.scores(task.features) < high))
+@pytest.mark.parametrize("most_exact", [0, 200])
+def test_the_kernel_head_is_kernel_ridge_when_every_row_is_a_landmark(monkeypatch, most_exact):
+    monkeypatch.setattr(kernel, "MOST_EXACT", most_exact)
+    monkeypatch.setattr(kernel, "RARITY", 0)
+    fitted = kernel.fit_kernel(task := blobs(), gamma=2, ridge=0.3)
+    points = unit_length(fitted.head.standardise(task.features))
+    targets = np.eye(4)[task.labels]
+    model = KernelRidge(alpha=0.3, kernel="rbf", gamma=1)
+    unseen = cross_val_predict(model, points, targets, cv=PredefinedSplit(task.folds))
+    seen = model.fit(points, targets).predict(points)
+    for ours, exact in ((fitted.head.scores(task.features), seen), (fitted.out_of_fold, unseen)):
+        assert np.all((as_scores(exact - 0.01) < ours) & (ours < as_scores(exact + 0.01)))
+
+
+def test_wide_features_are_narrowed_and_still_learned(monkeypatch):
+    monkeypatch.setattr(narrowing, "WIDTH", 8)
+    head = kernel.fit_kernel(task := blobs(), gamma=1, ridge=0.1).head
+    assert head.landmarks.shape == (200, 8)
+    assert accuracy(head.scores(task.features), task.labels) > 0.95
 
 
 def test_the_kernel_head_stays_small_and_bears_copies(monkeypatch):
+    monkeypatch.setattr(kernel, "MOST_EXACT", 500)
     monkeypatch.setattr(kernel, "MAX_LANDMARKS", 60)
     task = blobs(noise=0.3).subset(np.arange(1000) % 100)
     fitted = kernel.fit_kernel(task, gamma=1, ridge=0.02)

@@ -5,8 +5,9 @@ from lookalike.catalog.products import Catalog, Photo, Product
 from lookalike.config import EnsembleConfig
 from lookalike.evaluation.held_out import held_out_figures
 from lookalike.features.encoder import Encoder
+from lookalike.heads.scoring import DenseHead, Layer, Standardiser, softmax
 from lookalike.models.member import HeldOut, Member
-from lookalike.models.selection import Votes, judge_candidates
+from lookalike.models.selection import Votes, assemble, judge_candidates
 
 LABELS = np.arange(300) % 3
 CATALOG = Catalog(
@@ -70,3 +71,53 @@ def test_members_that_err_in_different_places_are_combined():
 
 def test_the_stacker_wins_where_only_learning_helps():
     assert winner(votes(LABELS + 1), votes(LABELS + 2)) == "stacker"
+
+
+def noisy_votes(noise, seed):
+    """Calibrated probabilities from a member that sees the label through noise."""
+    seen = np.eye(3)[LABELS] + noise * np.random.default_rng(seed).normal(size=(300, 3))
+    return softmax(seen / noise**2)
+
+
+def ensemble_of(all_votes, **settings):
+    """Each member's features are the logarithms of its votes, which its head hands on."""
+    layer = Layer(weights=np.eye(3), bias=np.zeros(3))
+    head = DenseHead(standardise=Standardiser(mean=0, spread=1), layers=[layer])
+    members = [Member(name=n, encoder=Encoder(key=n, size=1), head=head) for n in all_votes]
+    held_out = [HeldOut(rows=np.arange(300), probabilities=part) for part in all_votes.values()]
+    gathered, config = Votes.gather(held_out, CATALOG), EnsembleConfig(**settings)
+    ranked = judge_candidates(members, gathered, config, 0, None)
+    ensemble = assemble(members, gathered, ranked, CATALOG.classes, config)
+    return ensemble, {name: np.log(part) for name, part in all_votes.items()}
+
+
+def test_a_blend_ignores_a_member_that_is_sure_and_knows_nothing():
+    guessing = np.random.default_rng(0).permutation(noisy_votes(0.4, 1))
+    ensemble, _ = ensemble_of({"good": noisy_votes(0.5, 0), "bad": guessing}, candidates=["blend"])
+    assert ensemble.combiner.powers == pytest.approx([1, 0], abs=0.2)
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("most_changed", [0.01, 0.05])
+def test_a_shortcut_changes_few_answers_and_asks_only_about_the_doubted(seed, most_changed):
+    all_votes = {"cheap": noisy_votes(0.5, seed), "dear": noisy_votes(0.4, seed + 9)}
+    ensemble, features = ensemble_of(
+        all_votes, candidates=["blend"], ask_first="cheap", most_changed=most_changed
+    )
+    asked = []
+
+    def closer_look(rows):
+        asked.extend(rows)
+        return {"dear": features["dear"][rows]}
+
+    answers = ensemble.probabilities({"cheap": features["cheap"]}, closer_look)
+    assert np.array_equal(answers, ensemble.probabilities(features))
+    everyones = ensemble.vote(features, {})
+    assert np.mean(answers.argmax(axis=1) != everyones.argmax(axis=1)) <= most_changed
+    assert 0 < len(asked) < 290
+    assert np.allclose(answers[asked], everyones[asked])
+
+
+def test_too_few_rows_to_vouch_for_a_shortcut_give_none():
+    all_votes = {"cheap": noisy_votes(0.5, 0), "dear": noisy_votes(0.4, 1)}
+    assert ensemble_of(all_votes, ask_first="cheap")[0].shortcut is None
