@@ -1,7 +1,7 @@
 PYTHON ?= python3.11
 BIN := .venv/bin
 
-.PHONY: install demo test test-stack lint constraints
+.PHONY: install demo test test-stack bench lint constraints
 
 install: .venv/installed
 
@@ -29,6 +29,18 @@ test-stack: install .stack/installed
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .stack/zenml
 	$(BIN)/uv pip install --quiet --python .stack/zenml/bin/python --compile-bytecode \
 		--constraint tests/stack/constraints.txt 'zenml[server,connectors-kubernetes]'
+	touch $@
+
+# AUTOGLUON=1 adds that baseline, whose environment takes several GB.
+bench: install $(if $(AUTOGLUON),.autogluon/installed)
+	$(if $(DATA),,$(error Give DATA=FOLDER, which holds clothing and myntra: see docs/benchmarks.md))
+	$(BIN)/python -m benchmarks.alternatives --data $(DATA) \
+		$(if $(AUTOGLUON),--autogluon .autogluon/bin/python) $(OPTIONS)
+
+.autogluon/installed: | install
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .autogluon
+	$(BIN)/uv pip install --quiet --python .autogluon/bin/python --compile-bytecode \
+		autogluon.multimodal==1.6.3
 	touch $@
 
 SECRETS := AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY LOOKALIKE_API_KEY MLFLOW_DATABASE_PASSWORD \

@@ -5,7 +5,7 @@ import os
 import socket
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,8 +28,12 @@ class Measured:
 
 
 def lookalike(home: Path, *arguments: object, status: int = 0) -> Measured:
+    return measure(home, PROGRAM, *arguments, status=status)
+
+
+def measure(home: Path, *arguments: object, status: int = 0) -> Measured:
     """Wall time and peak resident memory of one command, from a cold start."""
-    command = [PROGRAM, *map(str, arguments)]
+    command = list(map(str, arguments))
     environment = os.environ | {"LOOKALIKE_HOME": str(home)}
     started = perf_counter()
     with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
@@ -42,11 +46,13 @@ def lookalike(home: Path, *arguments: object, status: int = 0) -> Measured:
 
 
 @contextmanager
-def serving(home: Path, *arguments: object) -> Iterator[tuple[str, psutil.Process]]:
+def serving(
+    home: Path, *arguments: object, program: Sequence[str] = (PROGRAM, "serve")
+) -> Iterator[tuple[str, psutil.Process]]:
     """The service's address and process, once it is ready."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
         port = listener.getsockname()[1]
-    command = [PROGRAM, "serve", "--port", *map(str, (port, *arguments))]
+    command = [*program, "--port", *map(str, (port, *arguments))]
     environment = os.environ | {"LOOKALIKE_HOME": str(home)}
     with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE) as server:
         try:

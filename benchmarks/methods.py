@@ -14,6 +14,7 @@ import yaml
 from benchmarks.commands import champion_metrics, lookalike
 from lookalike.cli.run_config import SHIPPED
 from lookalike.environment import home
+from lookalike.refreshing.settings import overlaid
 
 Settings = dict[str, Any]
 
@@ -56,7 +57,6 @@ EXPERIMENTS = {
     "plain-cnn-transfer": Experiment(
         "plain-cnn-transfer", members={"vgg16": epochs(3), "from-plain-cnn": epochs(15)}
     ),
-    "fine-tuning": Experiment("accurate"),
     "fashion-mnist": Experiment("fashion-mnist"),
 }
 
@@ -77,18 +77,13 @@ def main(name: str, catalog: str) -> None:
 def settings(name: str) -> Settings:
     experiment = EXPERIMENTS[name]
     shipped = yaml.safe_load((SHIPPED / f"{experiment.config}.yaml").read_bytes())
-    config = merged(shipped["parameters"]["config"], {"name": name, "catalog": experiment.catalog})
+    config = overlaid(
+        shipped["parameters"]["config"], {"name": name, "catalog": experiment.catalog}
+    )
     if experiment.members:
         by_name = {member.get("name", member["backbone"]): member for member in config["members"]}
-        config["members"] = [merged(by_name[n], cut) for n, cut in experiment.members.items()]
+        config["members"] = [overlaid(by_name[n], cut) for n, cut in experiment.members.items()]
     return config | experiment.other
-
-
-def merged(base: Settings, changes: Settings) -> Settings:
-    return base | {
-        key: merged(base.get(key, {}), value) if isinstance(value, dict) else value
-        for key, value in changes.items()
-    }
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ from benchmarks.commands import champion_metrics, lookalike
 from lookalike.fingerprints import checksum
 
 ALTERED = 1000
+MYNTRA_OPTIONS = ("--label", "articleType", "--attributes", "baseColour,gender")
 NO_PRODUCTS = ("png", "jpg")
 
 
@@ -42,8 +43,7 @@ def views(home: Path, folder: Path, scratch: Path) -> None:
 
 
 def myntra(home: Path, folder: Path, scratch: Path) -> None:
-    options = ("--label", "articleType", "--attributes", "baseColour,gender")
-    train(home, folder / "catalog.csv", *options)
+    train(home, folder / "catalog.csv", *MYNTRA_OPTIONS)
     report_unsure(home)
     files = {row["id"]: folder / row["image"] for row in read_rows(folder / "catalog.csv")}
     tested = [row["id"] for row in read_rows(folder / "catalog.csv") if row["split"] == "test"]

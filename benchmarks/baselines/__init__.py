@@ -1,0 +1,1 @@
+"""What one would write without lookalike. None of it imports lookalike."""
