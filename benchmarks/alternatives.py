@@ -158,7 +158,9 @@ class Bench:
 
 
 def report(title: str, figures: Figures, *names: str) -> None:
-    print(f"{title}: {', '.join(f'{name} {figures[name]:.4g}' for name in names)}")
+    print(
+        f"{title}: {', '.join(f'{name} {figures[name]:.4g}' for name in names if name in figures)}"
+    )
 
 
 def ratio(title: str, times: float, aim: float) -> None:
@@ -169,7 +171,7 @@ def ratio(title: str, times: float, aim: float) -> None:
 @click.option("--data", required=True, type=click.Path(exists=True, path_type=Path))
 @click.option("--autogluon", type=click.Path(exists=True, path_type=Path), help="Its Python.")
 @click.option("--baselines/--no-baselines", default=True, help="Run the two papers.")
-@click.option("--keep", type=click.Path(path_type=Path), help="A folder of runs, made only once.")
+@click.option("--keep", type=click.Path(path_type=Path), help="A folder whose runs are reused.")
 @click.argument("parts", nargs=-1, type=click.Choice(PARTS))
 def main(
     data: Path, autogluon: Path | None, baselines: bool, keep: Path | None, parts: list[str]

@@ -57,7 +57,7 @@ def train(catalog: Path, scratch: Path) -> None:
 def ask(folder: Path, home: Path, predict: Callable[[pd.DataFrame], object]) -> None:
     files = find_photos(folder)
     one = median(lookalike(home, "search", files[0]).seconds for _ in range(3))
-    show("lookalike search", 1000 * one, PHOTOS / lookalike(home, "search", folder).seconds)
+    show("lookalike search", 1000 * one, len(files) / lookalike(home, "search", folder).seconds)
 
     contents = [file.read_bytes() for file in files]
     with serving(home) as (address, _):
@@ -67,7 +67,7 @@ def ask(folder: Path, home: Path, predict: Callable[[pd.DataFrame], object]) -> 
     table = pd.DataFrame({"photo": contents})
     [many] = repeat(lambda: predict(table), lambda: predict(table[:20]), number=1, repeat=1)
     one = median(repeat(lambda: predict(table[:1]), number=1, repeat=15))
-    show("MLflow model", 1000 * one, PHOTOS / many)
+    show("MLflow model", 1000 * one, len(files) / many)
 
 
 def show(interface: str, milliseconds: float, rate: float) -> None:

@@ -37,9 +37,10 @@ def fit_tagger(catalog: Catalog, ensemble: Ensemble, config: Config, cache: Feat
     for column in [column for column in values if len(values[column]) < 2]:
         say(f"{column} isn't learned: it takes two values that several products have.")
         del values[column]
-    # Attributes may call on more backbones than the label does, unless that undoes a shortcut.
-    encoders = ensemble.first_encoders
-    if not encoders or (values and not ensemble.shortcut):
+    # Attributes may call on more backbones than the label does, unless a cheap one tags alone.
+    encoders, voters = ensemble.first_encoders, [member.name for member in ensemble.voters]
+    tags_alone = ensemble.shortcut or voters == [config.ensemble.ask_first]
+    if not encoders or (values and not tags_alone):
         encoders = ensemble.encoders_of(config.search.members)
     encoders = [*encoders, COLOURS] if values else encoders
 

@@ -1,6 +1,7 @@
 """The backbones. A new pretrained one is an entry here."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 Channels = tuple[float, float, float]
 
@@ -26,7 +27,7 @@ class Hub:
 
     repository: str
     revision: str  # Pinned, so that a name means the same weights next year, and offline.
-    offers: str = ""  # A member's key that suits this backbone, and not every other.
+    offers: Literal["int8", "layout"] | None = None  # A member's key that only some suit.
     scaling: Scaling = IMAGENET
 
 

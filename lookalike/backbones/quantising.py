@@ -29,7 +29,9 @@ def quantise(model: openvino.Model) -> None:
 
 
 def _is_dense(node: openvino.Node) -> bool:
-    return node.get_type_name() == "MatMul" and _weights(node).get_type_name() == "Constant"
+    """Over tokens, which a head's own layers are not."""
+    is_product = node.get_type_name() == "MatMul" and len(node.input(0).shape) == 3
+    return is_product and _weights(node).get_type_name() == "Constant"
 
 
 def _weights(node: openvino.Node) -> openvino.Node:

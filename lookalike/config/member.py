@@ -95,6 +95,8 @@ class MemberConfig(Settings):
             suited = [n for n, b in BACKBONES.items() if isinstance(b, Hub) and b.offers == key]
             if getattr(self, key) and self.backbone not in suited:
                 raise ValueError(f"`{key}` is for {', '.join(suited)}")
+        if self.int8 and self.mirror:
+            raise ValueError("`int8` and `mirror` can't be used together")
         if self.head != "dense" and self.training != TrainingConfig():
             raise ValueError(f"`training` would have no effect on the head {self.head}")
         return self

@@ -103,8 +103,10 @@ class Config(Settings):
         names = [member.name for member in self.members]
         if repeated := next((name for name in names if names.count(name) > 1), None):
             raise ValueError(f"two members are called {repeated!r}: give each its own `name`")
-        if (first := self.ensemble.ask_first) and first not in names:
-            raise ValueError(f"ensemble.ask_first: {first!r} is none. {suggest(first, names)}")
+        headed = [member.name for member in self.members if member.head != "none"]
+        if (first := self.ensemble.ask_first) and first not in headed:
+            reason = f"{first!r} is no member with a head. {suggest(first, headed)}"
+            raise ValueError(f"ensemble.ask_first: {reason}")
         if isinstance(searched := self.search.members, list):
             for name in searched or [""]:
                 if name not in names:

@@ -37,8 +37,8 @@ def portray_models(
         for member in headed
     }
     if shortcut := ensemble.shortcut:
-        confidence = ensemble.members[shortcut.member].probabilities(features).max(axis=1)
-        figures["shortcut_share"] = float(np.mean(confidence >= shortcut.sure_from))
+        doubted = shortcut.doubts(ensemble.members[shortcut.member].probabilities(features))
+        figures["shortcut_share"] = 1 - float(doubted.mean())
         figures["accuracy_without_shortcut"] = accuracy(ensemble.vote(features, {}), test.labels)
     return figures
 

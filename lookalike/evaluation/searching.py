@@ -106,13 +106,14 @@ def score_search(
 
 
 def _published_encoder(release: Release) -> Encoder:
-    """The published recommender uses DINOv2. A run without one lends its first backbone."""
-    return max((member.encoder for member in release.models.ensemble.members), key=_is_dinov2)
+    """The published recommender uses DINOv2-small. A run without lends another backbone."""
+    encoders = release.models.ensemble.encoders_of("all")
+    return max(encoders, key=lambda e: (_is_dinov2(e), _is_dinov2(e, "dinov2-small")))
 
 
-def _is_dinov2(encoder: Encoder) -> bool:
+def _is_dinov2(encoder: Encoder, name: str = "dinov2") -> bool:
     member = encoder.blueprint and encoder.blueprint.member
-    return bool(member and member.backbone.startswith("dinov2") and not member.trains_on_pixels)
+    return bool(member and member.backbone.startswith(name) and not member.trains_on_pixels)
 
 
 def _published_search(

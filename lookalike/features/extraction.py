@@ -74,7 +74,8 @@ def _forward(encoder: Encoder, cache: FeatureCache) -> Forward:
     if encoder.blueprint is None:
         return lambda pixels: pixels
     graph = cache.graph(encoder)
-    if which("nvidia-smi"):  # Asked first, because asking TensorFlow takes seconds.
+    # Keras can't give an int8 graph's features. And asking TensorFlow about a GPU takes seconds.
+    if not encoder.blueprint.member.int8 and which("nvidia-smi"):
         from lookalike.backbones.export import fastest_forward, sees_gpu
         from lookalike.backbones.network import Network
 

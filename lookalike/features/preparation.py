@@ -14,7 +14,7 @@ from lookalike.photos.decode import DECODER_VERSION
 from lookalike.progress import say
 
 # Part of every cache key: raise it when the same weights and pixels would give other features.
-NETWORK_VERSION = 2
+NETWORK_VERSION = 1
 
 
 def draw_blueprint(member: MemberConfig) -> Blueprint:
@@ -28,8 +28,8 @@ def draw_blueprint(member: MemberConfig) -> Blueprint:
 def encoder_for(blueprint: Blueprint, weights_digest: str) -> Encoder:
     member = blueprint.member
     preprocessing = (DECODER_VERSION, member.size, astuple(blueprint.scaling), member.mirror)
-    arithmetic = (member.layout, member.int8, precision())
-    key = fingerprint(NETWORK_VERSION, weights_digest, preprocessing, arithmetic)
+    options = [option for option in ("layout", "int8") if getattr(member, option)]
+    key = fingerprint(NETWORK_VERSION, weights_digest, preprocessing, precision(), *options)
     return Encoder(key=key, size=member.size, blueprint=blueprint)
 
 

@@ -48,6 +48,8 @@ def deploy_release(
     if champion and version.from_sample and not champion.from_sample:
         return refuse(f"a sample doesn't replace version {champion.version}, of a real catalog", "")
     failure = fails_in_new_process(registry.folder(version))
+    if failure:
+        overrule = ""  # `promote` tries it too, and would refuse.
     if plan.obstacle:
         return refuse(failure or f"it can't be compared, since {plan.obstacle}", overrule)
 

@@ -106,9 +106,9 @@ def _on_landmarks(task: Task, gamma: float, ridge: float) -> Solution:
         all_gram += gram
 
     out_of_fold = np.zeros((len(task), task.classes), np.float32)
-    for rows, gram, moment in zip(_folds_to_hold_out(task), grams, moments, strict=False):
-        rest = np.subtract(all_gram, gram, out=gram)
-        weights = basis.weights(basis.solve(rest, all_moments - moment, ridge))
+    for fold, rows in enumerate(_folds_to_hold_out(task)):
+        rest = np.subtract(all_gram, grams[fold], out=grams[fold])
+        weights = basis.weights(basis.solve(rest, all_moments - moments[fold], ridge))
         for block in _blocks(rows):
             out_of_fold[block] = similarities(points[block], landmarks, gamma) @ weights
     weights = basis.weights(basis.solve(all_gram, all_moments, ridge))

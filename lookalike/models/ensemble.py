@@ -37,6 +37,9 @@ class Shortcut(Stored):
     member: int
     sure_from: float
 
+    def doubts(self, probabilities: Array) -> Array:
+        return probabilities.max(axis=1) < self.sure_from
+
 
 class Ensemble(Stored):
     classes: list[str]
@@ -78,7 +81,7 @@ class Ensemble(Stored):
         if not self.shortcut:
             return self.vote(features, {})
         answers = self.members[self.shortcut.member].probabilities(features)
-        if len(doubted := np.flatnonzero(answers.max(axis=1) < self.shortcut.sure_from)):
+        if len(doubted := np.flatnonzero(self.shortcut.doubts(answers))):
             theirs = some_rows(features, doubted) | (closer_look(doubted) if closer_look else {})
             answers[doubted] = self.vote(theirs, {self.shortcut.member: answers[doubted]})
         return answers

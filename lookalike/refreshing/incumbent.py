@@ -33,7 +33,7 @@ class Incumbent:
 
     def lend_encoders(self, cache: FeatureCache) -> list[Encoder]:
         """Those that new photos must go through. The cache may have lost their graphs."""
-        members = distinct(member.encoder for member in self.models.ensemble.members)
+        members = self.models.ensemble.encoders_of("all")
         for encoder in members:
             if not cache.has_graph(encoder):
                 cache.add_graph(encoder, read_graph(self.folder, encoder))

@@ -15,7 +15,7 @@ from PIL import Image
 
 from lookalike.backbones.graph import CompiledGraph, Forward, Graph, Pace
 from lookalike.errors import DamagedReleaseError, PhotoError
-from lookalike.features.encoder import Encoder, Features, Views, distinct, views
+from lookalike.features.encoder import Encoder, Features, Views, views
 from lookalike.photos.batches import in_batches
 from lookalike.photos.box import Box
 from lookalike.photos.decode import decode
@@ -85,10 +85,8 @@ class Engine:
         respond: Callable[[Sequence[str], Seen], list[Answer]],
     ) -> Iterator[Answer | Failure]:
         models = self.release.models
-        first = models.first_encoders(searching)
-        encoders = distinct([*first, *models.ensemble.voting_encoders])
-        later = encoders[len(first) :]
-        for batch in in_batches(partial(_load, encoders=encoders), queries):
+        first, later = models.stages(searching)
+        for batch in in_batches(partial(_load, encoders=first + later), queries):
             answers: Iterator[Answer] = iter(())
             if loaded := [item for item in batch if not isinstance(item, Failure)]:
                 names, photos = zip(*loaded, strict=True)

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from lookalike.backbones.graph import SUFFIXES, Graph
 from lookalike.errors import DamagedReleaseError, LookalikeError
-from lookalike.features.encoder import Encoder, distinct
+from lookalike.features.encoder import Encoder
 from lookalike.fingerprints import checksum
 from lookalike.release.contents import Release
 from lookalike.release.origin import Origin
@@ -30,7 +30,7 @@ def write_release(
 ) -> None:
     release.save(folder)
     origin.without_tokens().save(folder / ORIGIN)
-    for encoder in distinct(member.encoder for member in release.models.ensemble.members):
+    for encoder in release.models.ensemble.encoders_of("all"):
         for suffix, content in graph_of(encoder).files().items():
             (folder / f"{encoder.key}{suffix}").write_bytes(content)
     files = sorted(file for file in folder.rglob("*") if file.is_file())

@@ -1,6 +1,7 @@
 """All that a release has learned. A refresh keeps it, and changes only the products."""
 
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -38,12 +39,15 @@ class Models(Stored):
         return learned_values(self.ensemble, self.tagger)
 
     def encoders(self) -> list[Encoder]:
-        return distinct([*self.ensemble.voting_encoders, *self.first_encoders(searching=True)])
+        return list(chain(*self.stages(searching=True)))
 
-    def first_encoders(self, searching: bool) -> list[Encoder]:
-        """Those that every query goes through. The others are for a closer look."""
+    def stages(self, searching: bool) -> tuple[list[Encoder], list[Encoder]]:
+        """The encoders that every query goes through, and those for a closer look."""
         tagging = [*self.ensemble.first_encoders, *self.tagger.joined.encoders]
-        return distinct([*tagging, *(self.space.encoders if searching else [])])
+        first = distinct([*tagging, *(self.space.encoders if searching else [])])
+        return first, [
+            e for e in self.ensemble.voting_encoders if all(e.key != f.key for f in first)
+        ]
 
     def see(
         self, features: Features, searching: bool = True, closer_look: CloserLook | None = None

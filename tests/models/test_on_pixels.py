@@ -77,3 +77,10 @@ def test_the_architecture_search_prunes_and_keeps_its_best(fit, monkeypatch):
     assert fitted.settings == max(finished, key=lambda trial: trial.metrics["accuracy"]).settings
     layout = fitted.member.encoder.blueprint.member
     assert len(layout.cnn.filters) == fitted.settings["convolutions"]
+
+
+def test_a_fine_tuned_transformer_runs_in_int8_under_hidden_layers(fit):
+    layers = {"unfreeze": 1, "dense": {"widths": [32]}, "training": {"epochs": 4, "batch": 16}}
+    fitted = fit(backbone="dinov2-small", size=28, int8=True, **layers)
+    assert fitted.history[-1]["training_loss"] < fitted.history[0]["training_loss"] / 2
+    assert fitted.held_out.probabilities.max(axis=1).mean() > 0.8
