@@ -30,7 +30,7 @@ def quantise(model: openvino.Model) -> None:
 
 def _is_dense(node: openvino.Node) -> bool:
     """Over tokens, which a head's own layers are not."""
-    is_product = node.get_type_name() == "MatMul" and len(node.input(0).shape) == 3
+    is_product = node.get_type_name() == "MatMul" and len(node.input_value(0).shape) == 3
     return is_product and _weights(node).get_type_name() == "Constant"
 
 

@@ -12,10 +12,10 @@ from lookalike.cli.files import writing
 from lookalike.errors import LookalikeError
 from lookalike.progress import printable, progress
 from lookalike.release.answers import Failure, Lookalikes, Tag
-from lookalike.tracking.registry import Registry, Version
 
 if TYPE_CHECKING:
     from lookalike.gate.deployment import Outcome
+    from lookalike.tracking.registry import Version
 
 
 def deliver(
@@ -57,6 +57,8 @@ def deliver(
 
 
 def describe_outcome(outcome: "Outcome | None") -> str:
+    from lookalike.tracking.registry import Registry
+
     if outcome is None:
         return "The run was handed to your stack's orchestrator."
     if not (version := outcome.version):
@@ -65,7 +67,7 @@ def describe_outcome(outcome: "Outcome | None") -> str:
     return f"\n{figures}\n  {printable(outcome.summary)}"
 
 
-def describe_release(version: Version, metrics: Mapping[str, float]) -> str:
+def describe_release(version: "Version", metrics: Mapping[str, float]) -> str:
     source = " of a sample" if version.from_sample else ""
     lines = [f"{version.name} version {version.version}: {version.products:,} products{source}"]
     if "accuracy" in metrics:

@@ -138,10 +138,9 @@ def _queries(paths: Sequence[str], box: str | None) -> "list[Query]":
 
 def _champion(name: str, out: Path | None = None, *other_suffixes: str) -> "Engine":
     from lookalike.release.engine import Engine
-    from lookalike.tracking.registry import Registry
+    from lookalike.tracking.finding import find_champion
 
-    registry = Registry(name)
-    version = registry.champion()
+    champion = find_champion(name)
     if out:
-        require_writable(out, [".csv", *other_suffixes], version.source)
-    return Engine(registry.folder(version))
+        require_writable(out, [".csv", *other_suffixes], champion.source)
+    return Engine(champion.folder)

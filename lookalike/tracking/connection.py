@@ -2,10 +2,14 @@
 
 import os
 from pathlib import Path
-
-from mlflow import MlflowClient
+from typing import TYPE_CHECKING
 
 from lookalike.environment import home
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+
+SQLITE_HEADER_BYTES = 100
 
 
 def tracking_uri() -> str:
@@ -33,7 +37,20 @@ def has_runs() -> bool:
     return not is_embedded() or _database().is_file()
 
 
-def connect() -> MlflowClient:
+def embedded_state() -> str | None:
+    """Other after every write to the embedded registry. None if that isn't the one in use."""
+    if not (is_embedded() and has_runs()) or os.environ.get("MLFLOW_REGISTRY_URI"):
+        return None
+    # The header counts commits. The time tells a restored backup from what it replaced.
+    with _database().open("rb") as file:
+        header = file.read(SQLITE_HEADER_BYTES)
+    has_log = _database().with_suffix(".db-wal").exists()  # Commits wait there, uncounted.
+    return None if has_log else f"{header.hex()} {_database().stat().st_ctime_ns}"
+
+
+def connect() -> "MlflowClient":
+    from mlflow import MlflowClient
+
     uri = tracking_uri()
     return MlflowClient(uri, os.environ.get("MLFLOW_REGISTRY_URI") or uri)
 

@@ -7,7 +7,7 @@ import pytest
 
 from lookalike.errors import LookalikeError
 from lookalike.release.folder import read_release
-from lookalike.tracking.connection import tracking_uri
+from lookalike.tracking.connection import connect, tracking_uri
 from lookalike.tracking.registry import Registry
 from tests.commands import json_lines, lookalike, run, status
 
@@ -80,6 +80,14 @@ def test_search_imports_no_training_framework(shop):
     modules = imported_by("search", shop / "hat/0.png")
     assert "openvino" in modules
     assert not modules & {"tensorflow", "keras", "zenml", "sklearn"}
+
+
+def test_mlflow_is_asked_for_the_champion_only_after_it_changes(shop):
+    search = ("search", shop / "hat/0.png")
+    lookalike(*search)
+    assert "mlflow" not in imported_by(*search)
+    connect().set_registered_model_tag("lookalike", "owner", "us")
+    assert "mlflow" in imported_by(*search)
 
 
 def test_help_imports_nothing_heavy():

@@ -1,0 +1,36 @@
+"""Finding the champion for one command. Importing MLflow would be most of a query's time."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from lookalike.environment import home
+from lookalike.fingerprints import fingerprint
+from lookalike.tracking.connection import embedded_state
+
+
+class Found(BaseModel):
+    """`state` is that of the embedded registry, which gave this answer."""
+
+    folder: Path
+    source: str
+    state: str | None
+
+
+def find_champion(name: str) -> Found:
+    state, note = embedded_state(), home() / "champions" / f"{fingerprint(name)}.json"
+    with suppress(OSError, ValueError):
+        if state and (found := Found.model_validate_json(note.read_bytes())).state == state:
+            return found
+
+    from lookalike.tracking.registry import Registry
+
+    registry = Registry(name)
+    version = registry.champion()
+    found = Found(folder=registry.folder(version), source=version.source, state=state)
+    if state:
+        with suppress(OSError):  # The home may be read-only.
+            note.parent.mkdir(exist_ok=True)
+            note.write_text(found.model_dump_json())
+    return found
