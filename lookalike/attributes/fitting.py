@@ -10,7 +10,7 @@ from lookalike.attributes.tagger import GAMMA, Attribute, Tagger
 from lookalike.catalog.products import UNLEARNED, Catalog
 from lookalike.config import Config
 from lookalike.features.cache import FeatureCache
-from lookalike.features.encoder import COLOURS, Encoder
+from lookalike.features.encoder import COLOURS, Encoder, without
 from lookalike.features.fitting import fit_joined
 from lookalike.features.joining import Joined
 from lookalike.heads.calibration import accuracy, fit_temperature
@@ -59,11 +59,27 @@ def fit_tagger(catalog: Catalog, ensemble: Ensemble, config: Config, cache: Feat
             attribute = learner.learn(column, learned, truth)
             if attribute and (config.attributes is not None or _is_visible(attribute, truth)):
                 attributes.append(attribute)
+    closer = None
+    if ensemble.shortcut and (dearer := without(ensemble.voting_encoders, encoders)):
+        some = rows[: MOST_LANDMARKS // 2]
+        features = cache.read_all(dearer, [examples.photos[row] for row in some])
+        closer = _tagger(*_join(dearer, features), examples.folds[some], [])
+    return _tagger(joined, landmarks, folds[:MOST_LANDMARKS], attributes, closer)
+
+
+def _tagger(
+    joined: Joined,
+    landmarks: Array,
+    folds: Array,
+    attributes: list[Attribute],
+    closer: Tagger | None = None,
+) -> Tagger:
     return Tagger(
         joined=joined,
         landmarks=landmarks,
         attributes=attributes,
-        familiar_from=_familiar_from(landmarks, folds[:MOST_LANDMARKS]),
+        familiar_from=_familiar_from(landmarks, folds),
+        closer=closer,
     )
 
 

@@ -26,12 +26,16 @@ class Tags(NamedTuple):
 
 
 class Tagger(Stored):
-    """A photo is familiar if some landmark, a training photo, is at least so like it."""
+    """A photo is familiar if some landmark, a training photo, is at least so like it.
+
+    `closer` must find it so too, where a shortcut doubts it: a cheap backbone tells that less well.
+    """
 
     joined: Joined
     landmarks: Array
     attributes: list[Attribute]
     familiar_from: float
+    closer: "Tagger | None" = None
 
     def tags(self, features: Features) -> Tags:
         cosines = self.joined(features) @ self.landmarks.T

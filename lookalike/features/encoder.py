@@ -47,6 +47,11 @@ def distinct(encoders: Iterable[Encoder]) -> list[Encoder]:
     return list({encoder.key: encoder for encoder in encoders}.values())
 
 
+def without(encoders: Iterable[Encoder], others: Iterable[Encoder]) -> list[Encoder]:
+    keys = {other.key for other in others}
+    return [encoder for encoder in encoders if encoder.key not in keys]
+
+
 def some_rows(features: Features, rows: Array | slice) -> Features:
     return {key: part[rows] for key, part in features.items()}
 

@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from lookalike.errors import LookalikeError, suggest
-from lookalike.features.encoder import Encoder, Features, distinct, some_rows
+from lookalike.features.encoder import Encoder, Features, distinct
 from lookalike.heads.scoring import Head, head_scores, softmax
 from lookalike.models.member import Member, best
 from lookalike.stored import Array, Stored
 
-# For some of the rows, the features that were put off until they might be needed.
+# For some of the rows, features that may have been put off until they were needed.
 CloserLook = Callable[[Array], Features]
 
 
@@ -77,13 +77,14 @@ class Ensemble(Stored):
             chosen = list(map(self.member, members))
         return distinct(member.encoder for member in chosen)
 
-    def probabilities(self, features: Features, closer_look: CloserLook | None = None) -> Array:
+    def probabilities(self, features: Features, closer_look: CloserLook) -> Array:
         if not self.shortcut:
             return self.vote(features, {})
         answers = self.members[self.shortcut.member].probabilities(features)
         if len(doubted := np.flatnonzero(self.shortcut.doubts(answers))):
-            theirs = some_rows(features, doubted) | (closer_look(doubted) if closer_look else {})
-            answers[doubted] = self.vote(theirs, {self.shortcut.member: answers[doubted]})
+            answers[doubted] = self.vote(
+                closer_look(doubted), {self.shortcut.member: answers[doubted]}
+            )
         return answers
 
     def vote(self, features: Features, cast: dict[int, Array]) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 
 from lookalike.attributes.tagger import Tagger
 from lookalike.catalog.products import LABEL
-from lookalike.features.encoder import Encoder, Features, distinct
+from lookalike.features.encoder import Encoder, Features, distinct, some_rows, without
 from lookalike.models.ensemble import CloserLook, Ensemble
 from lookalike.search.space import SearchSpace
 from lookalike.stored import Array, Stored
@@ -45,17 +45,22 @@ class Models(Stored):
         """The encoders that every query goes through, and those for a closer look."""
         tagging = [*self.ensemble.first_encoders, *self.tagger.joined.encoders]
         first = distinct([*tagging, *(self.space.encoders if searching else [])])
-        return first, [
-            e for e in self.ensemble.voting_encoders if all(e.key != f.key for f in first)
-        ]
+        return first, without(self.ensemble.voting_encoders, first)
 
     def see(
         self, features: Features, searching: bool = True, closer_look: CloserLook | None = None
     ) -> Seen:
         attributes, familiar = self.tagger.tags(features)
+
+        def look_closer(rows: Array) -> Features:
+            theirs = some_rows(features, rows) | (closer_look(rows) if closer_look else {})
+            if self.tagger.closer:
+                familiar[rows] &= self.tagger.closer.tags(theirs).familiar
+            return theirs
+
         label = {}
         if self.ensemble.classes:
-            label[LABEL] = self.ensemble.probabilities(features, closer_look)
+            label[LABEL] = self.ensemble.probabilities(features, look_closer)
         looks = self.space.look(features) if searching else np.empty((len(familiar), 0))
         return Seen(label | attributes, familiar, looks)
 

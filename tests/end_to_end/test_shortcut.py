@@ -1,6 +1,7 @@
 import pytest
 from PIL import Image
 
+from lookalike.models.ensemble import Shortcut
 from lookalike.release.answers import Options
 from lookalike.release.engine import Engine, Query
 from lookalike.tracking.registry import Registry
@@ -29,3 +30,18 @@ def test_with_a_shortcut_a_photo_gets_the_same_tag_alone_as_among_others(shop, t
         assert [getattr(a, "confidence", 0) for a in answers] == pytest.approx(
             [getattr(a, "confidence", 0) for a in together], abs=2e-3
         )
+
+    # A doubted photo is unsure if the dearer backbone finds it strange, however sure the vote is.
+    models = engine.release.models
+    tagger = models.tagger.model_copy(
+        update={
+            "familiar_from": -1,
+            "closer": models.tagger.closer.model_copy(update={"familiar_from": 2}),
+        }
+    )
+    for sure_from, unsure in ((0, False), (2, True)):
+        shortcut = Shortcut(member=0, sure_from=sure_from)
+        ensemble = models.ensemble.model_copy(update={"shortcut": shortcut})
+        changed = models.model_copy(update={"tagger": tagger, "ensemble": ensemble})
+        engine.release = engine.release.model_copy(update={"models": changed})
+        assert [tag.unsure for tag in engine.tag([Query(str(shop / "hat/0.png"))])] == [unsure]

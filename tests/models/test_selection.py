@@ -111,7 +111,6 @@ def test_a_shortcut_changes_few_answers_and_asks_only_about_the_doubted(seed, mo
         return {"dear": features["dear"][rows]}
 
     answers = ensemble.probabilities({"cheap": features["cheap"]}, closer_look)
-    assert np.array_equal(answers, ensemble.probabilities(features))
     everyones = ensemble.vote(features, {})
     assert np.mean(answers.argmax(axis=1) != everyones.argmax(axis=1)) <= most_changed
     assert 0 < len(asked) < 290
