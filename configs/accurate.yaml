@@ -1,4 +1,4 @@
-# The default's members and DINOv2-base, all on every photo: about four times the default's time.
+# The default's members and DINOv2-base, all on every photo: about three times the default's training time.
 parameters:
   config:
     name: lookalike
