@@ -36,7 +36,7 @@ def main(photos: Path, home: Path) -> None:
     os.environ["LOOKALIKE_HOME"] = str(home)
     mlflow.set_tracking_uri(tracking_uri())
     model = mlflow.pyfunc.load_model("models:/lookalike@champion")
-    mlflow.set_tracking_uri(None)  # It is in the environment too, where training would find it.
+    del os.environ["MLFLOW_TRACKING_URI"]  # MLflow has put it there, where `train` would find it.
     for name, size in SIZES.items():
         with TemporaryDirectory() as scratch:
             folder = resized(photos, Path(scratch, "photos"), size)
