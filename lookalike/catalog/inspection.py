@@ -7,6 +7,7 @@ from typing import NamedTuple
 import pyarrow
 from pyarrow import feather
 
+from lookalike.catalog.stale import StalePhotos
 from lookalike.errors import OversizedError, PhotoError
 from lookalike.features.store import Store
 from lookalike.fingerprints import content_digest, fingerprint
@@ -14,9 +15,10 @@ from lookalike.photos import likeness
 from lookalike.photos.batches import in_batches
 from lookalike.photos.decode import DECODER_VERSION, decode
 from lookalike.progress import progress
-from lookalike.sources.addresses import is_remote
+from lookalike.sources.addresses import IN_ZIP, is_remote, shown
 from lookalike.sources.disk import as_text
 from lookalike.sources.downloads import keep_download
+from lookalike.sources.fetched import TransientError
 from lookalike.sources.fetcher import Fetcher
 
 
@@ -31,8 +33,11 @@ class Sighting(NamedTuple):
 
 
 class Fault(NamedTuple):
+    """`transient` is for a failure that may pass: a time-out, no answer, a 5xx or a 429."""
+
     kind: str
     reason: str
+    transient: bool = False
 
 
 def inspect_photos(
@@ -41,10 +46,13 @@ def inspect_photos(
     """What was seen for this model is read from all of `stores`, and kept in the last."""
     name = f"sightings/{fingerprint(model, DECODER_VERSION)}.arrow"
     known = {a: seen for store in stores for a, seen in _recall(store, name).items()}
+    stale = StalePhotos(stores)
     found: dict[str, Sighting | Fault] = {}
 
     def look(address: str) -> tuple[str, Sighting | Fault]:
-        return address, _inspect(address, known.get(address), fetcher)
+        if (seen := known.get(_key(address))) and stale.has(address, seen.digest):
+            seen = seen._replace(stamp="")
+        return address, _inspect(address, seen, fetcher)
 
     try:
         with progress("Reading the catalog", len(addresses), "photos") as bar:
@@ -54,7 +62,8 @@ def inspect_photos(
     finally:
         # A photo that failed today keeps its earlier sighting, for when its host is back.
         latest = {
-            a: now if isinstance(now := found.get(a), Sighting) else known.get(a) for a in addresses
+            key: now if isinstance(now := found.get(address), Sighting) else known.get(key)
+            for address, key in zip(addresses, map(_key, addresses), strict=True)
         }
         if stores:
             with suppress(OSError):  # Only time is lost, and `check` must work from any folder.
@@ -76,13 +85,17 @@ def _inspect(address: str, known: Sighting | None, fetcher: Fetcher) -> Sighting
             return known._replace(stamp=stamp)
         image = decode(content, likeness.LEAST_SIDE)
     except PhotoError as error:
-        return Fault(
-            "oversized photo" if isinstance(error, OversizedError) else kind, error.message
-        )
-    if is_remote(address):
+        kind = "oversized photo" if isinstance(error, OversizedError) else kind
+        return Fault(kind, error.message, isinstance(error, TransientError))
+    if is_remote(address) and IN_ZIP not in address:  # A zip is kept whole.
         keep_download(digest, content)
     width, height = image.info["full_size"]
     return Sighting(stamp, digest, width, height, likeness.sketch(image))
+
+
+def _key(address: str) -> str:
+    """A link's password or token isn't stored."""
+    return address if shown(address) == address else fingerprint(address)
 
 
 def _recall(store: Store, name: str) -> dict[str, Sighting]:
@@ -90,7 +103,7 @@ def _recall(store: Store, name: str) -> dict[str, Sighting]:
         return {}
     table = feather.read_table(pyarrow.BufferReader(store.read(name)))
     addresses, *fields = (table[column].to_pylist() for column in ("address", *Sighting._fields))
-    return dict(zip(addresses, map(Sighting, *fields), strict=True))
+    return dict(zip(map(_key, addresses), map(Sighting, *fields), strict=True))
 
 
 def _remember(store: Store, name: str, sightings: dict[str, Sighting]) -> None:

@@ -1,6 +1,7 @@
 """Filling the cache: each photo is decoded once, for all the encoders that still need it."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from shutil import which
 from time import monotonic
 
@@ -9,12 +10,15 @@ from PIL.Image import Image
 
 from lookalike.backbones.graph import CompiledGraph, Forward
 from lookalike.catalog.products import Photo
+from lookalike.catalog.stale import mark_stale
+from lookalike.errors import LookalikeError
 from lookalike.features.cache import FeatureCache
 from lookalike.features.encoder import Encoder, Views, distinct, views
 from lookalike.photos.batches import in_batches
 from lookalike.photos.decode import decode
 from lookalike.progress import progress
 from lookalike.sources.downloads import drop_downloads
+from lookalike.sources.fetched import ChangedError
 from lookalike.sources.fetcher import Fetcher
 from lookalike.stored import Array
 
@@ -28,11 +32,28 @@ def embed_photos(
 ) -> int:
     """Returns how many photos had to be embedded."""
 
-    def load(photo: Photo) -> Image:
-        return decode(fetcher.same_photo(photo.source, photo.digest))
+    def fetch(photo: Photo) -> bytes:
+        try:
+            return fetcher.same_photo(photo.source, photo.digest)
+        except ChangedError:
+            mark_stale(cache.store, photo.source, photo.digest)
+            raise
+
+    def verify(photo: Photo) -> None:
+        with suppress(LookalikeError):
+            fetch(photo)
 
     threads = fetcher.threads_for(photo.source for photo in photos)
-    embedded = extract_features(photos, encoders, cache, load, threads)
+    try:
+        embedded = extract_features(photos, encoders, cache, lambda p: decode(fetch(p)), threads)
+    except ChangedError:
+        # A host that hid one change may hide many, and each would otherwise cost a run.
+        missing = {digest for e in distinct(encoders) for digest in cache.missing(e, photos)}
+        rest = [photo for photo in photos if photo.digest in missing]
+        with progress("Looking for other changed photos", len(rest), "photos") as bar:
+            for batch in in_batches(verify, rest, threads):
+                bar.update(len(batch))
+        raise
     drop_downloads(photo.digest for photo in photos)
     return embedded
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from io import BytesIO
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageOps, PngImagePlugin, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
 from lookalike.errors import OversizedError, PhotoError
@@ -16,6 +16,9 @@ from lookalike.stored import Array
 DECODER_VERSION = 2
 
 MAX_MEGAPIXELS = 160
+MAX_METADATA_BYTES = 64 * 2**20
+# The most that a JPEG can hold. Profiles are cached, so a larger one is ignored.
+MAX_PROFILE_BYTES = 16 * 2**20
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "GIF", "TIFF", "BMP")
 
 # A large JPEG decodes several times faster at 1/2, 1/4 or 1/8 of its size. The least side kept
@@ -23,6 +26,8 @@ FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "GIF", "TIFF", "BMP")
 LEAST_SIDE = 352
 
 Image.MAX_IMAGE_PIXELS = None  # Our own limit, with its own message, takes its place.
+# Editors leave megabytes of history in a PNG, and Pillow refuses a chunk that unpacks to over one.
+PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY = MAX_METADATA_BYTES
 register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 
 
@@ -57,6 +62,8 @@ def square(image: Image.Image, size: int) -> Array:
 
 def _in_rgb(image: Image.Image, least_side: int) -> Image.Image:
     profile = image.info.get("icc_profile")
+    if isinstance(profile, bytes) and len(profile) > MAX_PROFILE_BYTES:
+        profile = None
     if image.mode.startswith(("I", "F")):  # Pillow would clip these to 255, not scale them.
         scale = 255 if image.mode == "F" else 1 / 256
         image = Image.fromarray((np.asarray(image) * np.float32(scale)).clip(0, 255).astype("u1"))

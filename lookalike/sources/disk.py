@@ -3,8 +3,10 @@
 import os
 import re
 import stat
+from functools import lru_cache
 from pathlib import Path, PurePath
 from time import time
+from unicodedata import normalize
 
 from lookalike.errors import LookalikeError, PhotoError
 from lookalike.photos import idx
@@ -43,11 +45,25 @@ def is_hidden(name: str) -> bool:
     return name.startswith(".") or name in ("__MACOSX", "@eaDir", "Thumbs.db", "desktop.ini")
 
 
+def is_visible(name: str) -> bool:
+    return not any(map(is_hidden, name.split("/")))
+
+
+def file_starts_with(source: str, marks: tuple[bytes, ...]) -> bool:
+    try:
+        if not Path(source).is_file():  # Opening a pipe would wait for its writer.
+            return False
+        with Path(source).open("rb") as file:
+            return file.read(max(map(len, marks))).startswith(marks)
+    except OSError:
+        return False
+
+
 def fetch_file(source: str, stamp: str, megabytes: int) -> Fetched:
     if "#" in source and (place := idx.PLACE.fullmatch(source)):
         return Fetched(idx.read_png(Path(place["file"]), int(place["position"])), "")
     try:
-        status = (file := Path(source)).stat()
+        status = (file := _as_on_disk(Path(source))).stat()
         if not stat.S_ISREG(status.st_mode):
             raise PhotoError("not a file")
         require_within(status.st_size, megabytes)
@@ -69,6 +85,23 @@ def read_photo(source: str) -> bytes:
 def as_text(name: str) -> str:
     """A file's name as it can be stored and shown, even if its bytes aren't UTF-8."""
     return os.fsencode(name).decode(errors="backslashreplace")
+
+
+def _as_on_disk(path: Path) -> Path:
+    """An accent is one character or two, and each folder in a path may spell it either way."""
+    if str(path).isascii() or path.exists():
+        return path
+    folder = _as_on_disk(path.parent)
+    if path.name.isascii() or (folder / path.name).exists():
+        return folder / path.name
+    names = _accented_names(folder, folder.stat().st_mtime_ns)
+    return folder / names.get(normalize("NFC", path.name), path.name)
+
+
+@lru_cache(maxsize=256)
+def _accented_names(folder: Path, _changed_at: int) -> dict[str, str]:
+    names = (file.name for file in folder.iterdir())
+    return {normalize("NFC", name): name for name in names if not name.isascii()}
 
 
 def _refuse(error: OSError) -> None:

@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from lookalike.errors import OversizedError, PhotoError
+from lookalike.errors import LookalikeError, OversizedError, PhotoError
 
 CHUNK = 2**16
+MAX_TABLE_MEGABYTES = 4096
 
 
 class Fetched(NamedTuple):
@@ -18,8 +19,20 @@ class Fetched(NamedTuple):
     stamp: str
 
 
-class UnreachableError(PhotoError):
+class TransientError(PhotoError):
+    """A failure that may pass, and says nothing of whether the file is still there."""
+
+    def __init__(self, message: str, retry_after: float = 0) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+class UnreachableError(TransientError):
     """The host gave no answer at all."""
+
+
+class ChangedError(LookalikeError):
+    """A photo whose bytes aren't those that the catalog was read with."""
 
 
 def require_within(size: int, megabytes: int) -> None:

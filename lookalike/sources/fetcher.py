@@ -4,15 +4,31 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 from threading import Lock
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
-from lookalike.config.catalog import FetchConfig
+from lookalike.config.catalog import CatalogConfig, FetchConfig
 from lookalike.errors import LookalikeError, PhotoError
 from lookalike.fingerprints import content_digest
-from lookalike.sources.addresses import LINK, S3, is_remote, shown
-from lookalike.sources.disk import MAX_PHOTO_MEGABYTES, fetch_file, find_files, is_hidden
+from lookalike.sources.addresses import IN_ZIP, LINK, S3, is_remote, shown
+from lookalike.sources.archive import ZIP, Archive
+from lookalike.sources.compression import GZIP, gunzip
+from lookalike.sources.disk import (
+    MAX_PHOTO_MEGABYTES,
+    fetch_file,
+    file_starts_with,
+    find_files,
+    is_visible,
+)
 from lookalike.sources.downloads import find_download
-from lookalike.sources.fetched import Fetched, UnreachableError
+from lookalike.sources.fetched import (
+    MAX_TABLE_MEGABYTES,
+    ChangedError,
+    Fetched,
+    UnreachableError,
+    require_within,
+)
+from lookalike.sources.mirrors import find_mirror, keep_mirror
+from lookalike.sources.tokens import Tokens
 
 if TYPE_CHECKING:
     from lookalike.sources.s3 import Buckets
@@ -23,33 +39,60 @@ SILENCES = 32
 
 
 class Fetcher:
-    def __init__(self, config: FetchConfig | None = None) -> None:
-        self._config = config or FetchConfig()
+    def __init__(self, config: FetchConfig | None = None, tokens: Tokens | None = None) -> None:
+        self._config, self.tokens = config or FetchConfig(), tokens or Tokens()
         self._silences: Counter[str] = Counter()
         self._web: Web | None = None
         self._buckets: Buckets | None = None
-        self._connecting = Lock()
+        self._archives: dict[str, Archive | PhotoError | None] = {}
+        self._tables: dict[str, bytes] = {}  # Downloaded to see whether they are zips.
+        self._connecting, self._opening = Lock(), Lock()
+
+    @classmethod
+    def of(cls, catalog: CatalogConfig) -> Self:
+        """For a catalog's photos. Its secrets must have been filled in."""
+        return cls(catalog.fetch, Tokens(catalog.source, catalog.image_root or ""))
 
     def threads_for(self, addresses: Iterable[str]) -> int | None:
         """Waiting for a network takes more threads than there are cores."""
         return self._config.connections if any(map(is_remote, addresses)) else None
 
-    def files(self, folder: str) -> list[PurePosixPath] | None:
+    def files(self, folder: str) -> list[str] | None:
         """What lies under a folder, relative to it. None if the address is no folder."""
+        file, mark, inside = folder.partition(IN_ZIP)
+        if mark:
+            prefix = f"{inside.rstrip('/')}/" if inside else ""
+            names = self._require_archive(file).names()
+            return [name.removeprefix(prefix) for name in names if name.startswith(prefix)] or None
         if S3.match(folder):
             try:
-                keys = list(map(PurePosixPath, self._s3().list(folder)))
+                keys = list(filter(is_visible, self._s3().list(folder)))
             except PhotoError as error:
                 if PurePosixPath(folder.split("/", 3)[-1]).suffix and not folder.endswith("/"):
                     return None  # One may be allowed to read a table, and not to list its bucket.
                 raise LookalikeError(f"Can't list {folder}: {error.message}.") from None
-            keys = [key for key in keys if not any(map(is_hidden, key.parts))]
             return keys if keys or folder.endswith("/") else None
         if LINK.match(folder) or not Path(folder).is_dir():
             return None
-        return [PurePosixPath(file.relative_to(folder)) for file in find_files(Path(folder))]
+        return [file.relative_to(folder).as_posix() for file in find_files(Path(folder))]
+
+    def archive(self, address: str) -> Archive | None:
+        """None if the content is no zip, or is a workbook, which is zipped too."""
+        address = self.tokens.added(address)
+        with self._opening:
+            if address not in self._archives:
+                try:
+                    self._archives[address] = self._open(address)
+                except PhotoError as error:  # Or each of its photos would download it again.
+                    self._archives[address] = error
+        if isinstance(found := self._archives[address], PhotoError):
+            raise type(found)(found.message)
+        return found
 
     def fetch(self, address: str, stamp: str = "", megabytes: int = MAX_PHOTO_MEGABYTES) -> Fetched:
+        file, mark, member = address.partition(IN_ZIP)
+        if mark:
+            return self._require_archive(file).fetch(member, stamp, megabytes)
         if not is_remote(address):
             return fetch_file(address, stamp, megabytes)
         host = shown(address).split("/")[2]
@@ -57,12 +100,24 @@ class Fetcher:
             raise UnreachableError(f"{host} doesn't answer")
         source = self._links() if LINK.match(address) else self._s3()
         try:
-            fetched = source.fetch(address, stamp, megabytes)
+            fetched = source.fetch(self.tokens.added(address), stamp, megabytes)
         except UnreachableError:
             self._silences[host] += 1
             raise
         self._silences[host] = 0
         return fetched
+
+    def fetch_table(self, address: str) -> bytes:
+        """Out of its zip or gzip, if it is in one."""
+        if IN_ZIP not in address and (archive := self.archive(address)):
+            address = f"{address}{IN_ZIP}{_only_table(archive, address)}"
+        if (content := self._tables.pop(self.tokens.added(address), None)) is None:
+            content = self.fetch(address, megabytes=MAX_TABLE_MEGABYTES).content or b""
+        if content.startswith(GZIP):
+            content = gunzip(content, MAX_TABLE_MEGABYTES)
+        if content.startswith(ZIP):
+            require_within(Archive(content).unpacked_bytes, MAX_TABLE_MEGABYTES)
+        return content
 
     def same_photo(self, address: str, digest: str) -> bytes:
         """Otherwise one photo's features would be kept for good under another's digest."""
@@ -73,8 +128,29 @@ class Fetcher:
         except PhotoError as error:
             raise LookalikeError(f"{shown(address)}: {error.message}. Run again.") from None
         if content_digest(content) != digest:
-            raise LookalikeError(f"{shown(address)} changed during this run. Run again.")
+            raise ChangedError(f"{shown(address)} changed during this run. Run again.")
         return content
+
+    def _open(self, address: str) -> Archive | None:
+        if not is_remote(address):
+            local = Archive(Path(address)) if file_starts_with(address, ZIP) else None
+            return None if local is None or local.is_workbook else local
+        mirror = find_mirror(address)
+        content, stamp = self.fetch(address, mirror.stamp if mirror else "", MAX_TABLE_MEGABYTES)
+        if content is None:
+            assert mirror
+            return Archive(mirror.file)
+        if not content.startswith(ZIP) or (archive := Archive(content)).is_workbook:
+            self._tables[address] = content
+            return None
+        if stamp:
+            keep_mirror(address, content, stamp)
+        return archive
+
+    def _require_archive(self, address: str) -> Archive:
+        if not (archive := self.archive(address)):
+            raise PhotoError("there is no such zip")
+        return archive
 
     # Both are imported when first needed: a catalog on disk shouldn't wait for them.
     def _links(self) -> "Web":
@@ -90,3 +166,14 @@ class Fetcher:
 
             self._buckets = self._buckets or Buckets(self._config)
             return self._buckets
+
+
+def _only_table(archive: Archive, address: str) -> str:
+    if not (tables := archive.tables()):
+        raise PhotoError("the zip holds no table and no photos")
+    if len(tables) > 1:
+        raise PhotoError(
+            f"the zip holds several tables ({', '.join(tables[:5])}). "
+            f"Give one as the catalog, as in '{shown(address)}{IN_ZIP}{tables[0]}'"
+        )
+    return tables[0]

@@ -1,7 +1,11 @@
 """Objects in S3, or in any store that speaks its protocol."""
 
+import re
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from functools import partial
+from typing import Any
+from unicodedata import normalize
 
 import boto3
 from botocore import UNSIGNED, exceptions
@@ -10,7 +14,21 @@ from botocore.config import Config
 from lookalike.config.catalog import FetchConfig
 from lookalike.errors import LookalikeError, PhotoError
 from lookalike.sources.addresses import S3
-from lookalike.sources.fetched import CHUNK, Fetched, UnreachableError, gather, require_within
+from lookalike.sources.fetched import (
+    CHUNK,
+    Fetched,
+    TransientError,
+    UnreachableError,
+    gather,
+    require_within,
+)
+from lookalike.sources.retries import is_transient, with_retries
+
+CUT_OFF = (
+    exceptions.IncompleteReadError,
+    exceptions.ResponseStreamingError,
+    exceptions.FlexibleChecksumError,
+)
 
 
 class Buckets:
@@ -18,7 +36,7 @@ class Buckets:
         settings = Config(
             connect_timeout=config.timeout,
             read_timeout=config.timeout,
-            retries={"mode": "standard", "max_attempts": config.retries},
+            retries={"total_max_attempts": 1},  # `with_retries` covers the body too.
             max_pool_connections=config.connections,
             signature_version=UNSIGNED if config.s3_anonymous else None,
         )
@@ -26,17 +44,14 @@ class Buckets:
             self._client = boto3.Session().client(
                 "s3", endpoint_url=config.s3_endpoint, config=settings
             )
+        self._retries = config.retries
         self._listed: dict[str, str] = {}
 
     def list(self, folder: str) -> list[str]:
         """The keys under a prefix, less the prefix. Their stamps are kept, to save asking."""
         bucket, key = _parts(folder)
         prefix = f"{key.rstrip('/')}/" if key else ""
-        with _plain_errors():
-            pages = self._client.get_paginator("list_objects_v2").paginate(
-                Bucket=bucket, Prefix=prefix
-            )
-            found = {o["Key"]: o["ETag"] for page in pages for o in page.get("Contents", [])}
+        found = {o["Key"]: o["ETag"] for o in self._objects(bucket, prefix)}
         self._listed |= {f"s3://{bucket}/{name}": stamp for name, stamp in found.items()}
         return [name.removeprefix(prefix) for name in found if not name.endswith("/")]
 
@@ -44,6 +59,30 @@ class Buckets:
         if stamp and self._listed.get(address) == stamp:
             return Fetched(None, stamp)
         bucket, key = _parts(address)
+        # A table that was written for a disk spells its paths as loosely as one lets it.
+        loose = (normalize("NFC", key), normalize("NFD", key), re.sub("/+", "/", key))
+        for spelling in dict.fromkeys((key, *loose)):
+            with suppress(_NoSuchKeyError):
+                get = partial(self._get, bucket, spelling, stamp, megabytes)
+                return with_retries(get, self._retries)
+        raise PhotoError("S3 answers NoSuchKey")
+
+    def _objects(self, bucket: str, prefix: str) -> Iterator[dict[str, Any]]:
+        """Page by page, so that a retry doesn't start a long listing over."""
+        query = {"Bucket": bucket, "Prefix": prefix}
+
+        @_plain_errors()
+        def next_page() -> dict[str, Any]:
+            return self._client.list_objects_v2(**query)
+
+        while True:
+            page = with_retries(next_page, self._retries)
+            yield from page.get("Contents", [])
+            if not page.get("NextContinuationToken"):
+                return
+            query["ContinuationToken"] = page["NextContinuationToken"]
+
+    def _get(self, bucket: str, key: str, stamp: str, megabytes: int) -> Fetched:
         unless_same = {"IfNoneMatch": stamp} if stamp else {}
         with _plain_errors():
             try:
@@ -55,6 +94,10 @@ class Buckets:
             with closing(got["Body"]) as body:
                 require_within(got["ContentLength"], megabytes)
                 return Fetched(gather(body.iter_chunks(CHUNK), megabytes), got["ETag"])
+
+
+class _NoSuchKeyError(PhotoError):
+    pass
 
 
 def _parts(address: str) -> tuple[str, str]:
@@ -73,7 +116,15 @@ def _plain_errors() -> Iterator[None]:
             "for a public bucket, `catalog.fetch.s3_anonymous`."
         ) from None
     except exceptions.ClientError as error:
-        raise PhotoError(f"S3 answers {error.response['Error']['Code']}") from None
+        code = error.response["Error"].get("Code")
+        status = error.response["ResponseMetadata"]["HTTPStatusCode"]
+        if is_transient(status) or code == "RequestTimeout":  # S3 gives that one a 400.
+            raise TransientError(f"S3 answers {code}") from None
+        raise (_NoSuchKeyError if code == "NoSuchKey" else PhotoError)(
+            f"S3 answers {code}"
+        ) from None
+    except CUT_OFF as error:
+        raise TransientError(f"the download is cut off ({type(error).__name__})") from None
     except (exceptions.ConnectionError, exceptions.HTTPClientError) as error:
         raise UnreachableError(f"S3 doesn't answer ({type(error).__name__})") from None
     except (exceptions.BotoCoreError, ValueError) as error:

@@ -6,6 +6,7 @@ from lookalike.catalog.reader import read_catalog
 from lookalike.config import CatalogConfig
 from lookalike.errors import LookalikeError
 from tests.shops import encoded, photo
+from tests.sources.test_archive import zipped
 
 
 @pytest.fixture(scope="module")
@@ -49,3 +50,19 @@ def test_a_table_finds_its_photos_and_sees_one_change(s3, cache):
 def test_a_missing_bucket_is_named(s3, source):
     with pytest.raises(LookalikeError, match="NoSuchBucket"):
         read(s3, source)
+
+
+def test_a_key_may_hold_two_slashes(s3):
+    for key in ("twice/hat//1.png", "twice//shoe/1.png", "twice/bag/1.png"):
+        s3.put_object(Bucket="shop", Key=key, Body=encoded(photo(key)))
+    assert {p.label for p in read(s3, "s3://shop/twice").products} == {"hat", "shoe", "bag"}
+    table = b"id,image\n1,twice/hat//1.png\n2,s3://shop/twice//shoe/1.png\n3,twice//bag/1.png"
+    s3.put_object(Bucket="shop", Key="twice.csv", Body=table)
+    assert [p.id for p in read(s3, "s3://shop/twice.csv").products] == ["1", "2", "3"]
+
+
+def test_a_zip_is_read(s3):
+    content = zipped({"hat/1.png": encoded(photo("hat")), "shoe/1.png": encoded(photo("shoe"))})
+    s3.put_object(Bucket="shop", Key="all.zip", Body=content)
+    for _ in range(2):
+        assert [p.label for p in read(s3, "s3://shop/all.zip").products] == ["hat", "shoe"]
