@@ -13,8 +13,8 @@ import yaml
 
 from benchmarks.commands import champion_metrics, lookalike
 from lookalike.cli.run_config import SHIPPED
+from lookalike.config.defaults import overlaid
 from lookalike.environment import home
-from lookalike.refreshing.settings import overlaid
 
 Settings = dict[str, Any]
 

@@ -2,9 +2,18 @@
 
 import os
 from functools import cache
+from threading import Event
 from typing import TextIO
 
 from tqdm import tqdm
+
+ADVANCED = Event()  # Set whenever a bar moves, for the watchdog.
+
+
+class _Bar(tqdm):
+    def update(self, n: float | None = 1) -> bool | None:
+        ADVANCED.set()
+        return super().update(n)
 
 
 @cache
@@ -24,7 +33,7 @@ def say(message: str) -> None:
 
 def progress(task: str, total: int, unit: str, done: int = 0) -> tqdm:
     """A bar with the time left. Work that is over in a moment shows none."""
-    return tqdm(
+    return _Bar(
         desc=task,
         total=total,
         initial=done,

@@ -22,14 +22,14 @@ def fit_to_stack() -> None:
     stack = Client().active_stack
     follow_stack_tracker()
     if ExecutionMode.FAIL_FAST in stack.orchestrator.supported_execution_modes:
-        _pipeline().configure(execution_mode=ExecutionMode.FAIL_FAST)
+        compiling_pipeline().configure(execution_mode=ExecutionMode.FAIL_FAST)
     if isinstance(stack.orchestrator, ContainerizedOrchestrator):
         if not (stack.experiment_tracker and stack.experiment_tracker.flavor == "mlflow"):
             raise LookalikeError(
                 f"The stack {stack.name!r} needs an MLflow tracker: without one, each step "
                 "would keep its runs in its own container, and the release would be lost."
             )
-        if "docker" not in _pipeline().configuration.settings:
+        if "docker" not in compiling_pipeline().configuration.settings:
             registry = f"{stack.container_registry.config.uri}/" if stack.container_registry else ""
             docker = DockerSettings(
                 parent_image=os.environ.get("LOOKALIKE_IMAGE")
@@ -38,14 +38,14 @@ def fit_to_stack() -> None:
                 allow_download_from_artifact_store=False,
                 allow_download_from_code_repository=False,
             )
-            _pipeline().configure(settings={"docker": docker})
+            compiling_pipeline().configure(settings={"docker": docker})
     if stack.orchestrator.flavor == "kubeflow":
         kubeflow.repair(stack.orchestrator)
 
 
 def request_for_others(resources: Resources) -> None:
     """For every step that asks for nothing itself."""
-    _pipeline().configure(settings=requesting(resources))
+    compiling_pipeline().configure(settings=requesting(resources))
 
 
 def requesting(resources: Resources) -> dict[str, Any]:
@@ -57,7 +57,7 @@ def requesting(resources: Resources) -> dict[str, Any]:
     return {"resources": asked}
 
 
-def _pipeline() -> Pipeline:
+def compiling_pipeline() -> Pipeline:
     context = PipelineCompilationContext.get()
     assert context
     return context.pipeline

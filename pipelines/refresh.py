@@ -5,6 +5,7 @@ from typing import Any
 from zenml import pipeline
 
 from lookalike.refreshing.settings import refresh_settings
+from pipelines.parameters import record_without_secrets
 from pipelines.placement import fit_to_stack, request_for_others
 from pipelines.stages import embed, learn, ship
 from steps.compare import compare
@@ -15,7 +16,7 @@ from steps.monitor import monitor
 @pipeline(enable_cache=False)
 def refresh(config: dict[str, Any], allow_shrink: bool = False) -> None:
     fit_to_stack()
-    settings, based_on = refresh_settings(config)
+    settings, based_on = refresh_settings(record_without_secrets(config))
     request_for_others(settings.scale.others)
     catalog = ingest(settings)
     draft = compare(catalog, settings, allow_shrink, based_on)

@@ -5,6 +5,8 @@ from typing import Any
 from zenml import pipeline
 
 from lookalike.config import parse_config
+from lookalike.config.defaults import with_defaults
+from pipelines.parameters import record_without_secrets
 from pipelines.placement import fit_to_stack, request_for_others
 from pipelines.stages import embed, learn, ship
 from steps.compare import compare
@@ -15,7 +17,7 @@ from steps.ingest import ingest
 @pipeline(enable_cache=False)
 def training(config: dict[str, Any], allow_shrink: bool = False) -> None:
     fit_to_stack()
-    settings = parse_config(config).anchored()
+    settings = parse_config(with_defaults(record_without_secrets(config))).anchored()
     request_for_others(settings.scale.others)
     catalog = ingest(settings)
     plan = compare(catalog, settings, allow_shrink)

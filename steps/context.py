@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from time import perf_counter
 
 from filelock import FileLock
@@ -17,8 +17,10 @@ from lookalike.features.cache import FeatureCache
 from lookalike.features.store import Store
 from lookalike.tracking.connection import note_stack_tracker
 from lookalike.tracking.runs import OUTCOME, Run
+from lookalike.tracking.stalls import watched
 from lookalike.tracking.turns import beating, take_turn
 from steps.alerts import alert, alert_of
+from steps.watchdog import Watch
 
 
 @contextmanager
@@ -26,11 +28,12 @@ def tracked(config: Config, is_first: bool = False) -> Iterator[Run]:
     """The pipeline's parent run, which gets this step's time, or its failure."""
     started, context, run = perf_counter(), get_step_context(), None
     try:
-        follow_stack_tracker()
-        run = _begin(config) if is_first else _find(config)
-        with beating(run):
-            yield run
-        run.log_metrics({f"seconds/{context.step_name}": perf_counter() - started})
+        with _watched(config):
+            follow_stack_tracker()
+            run = _begin(config) if is_first else _find(config)
+            with beating(run):
+                yield run
+            run.log_metrics({f"seconds/{context.step_name}": perf_counter() - started})
     except BaseException as error:
         if not context.step_run.is_retriable:
             failure = alert_of(config.name, error, f"{context.step_name} failed: ")
@@ -44,6 +47,22 @@ def tracked(config: Config, is_first: bool = False) -> Iterator[Run]:
 def feature_cache() -> FeatureCache:
     artifact_store = Client().active_stack.artifact_store
     return FeatureCache(Store(artifact_store, f"{artifact_store.path.rstrip('/')}/lookalike"))
+
+
+def _watched(config: Config) -> AbstractContextManager[None]:
+    if (minutes := config.scale.stall_minutes) is None:
+        return nullcontext()
+    context = get_step_context()
+    watch = Watch(
+        minutes=minutes,
+        model=config.name,
+        step=context.step_name,
+        step_run_id=str(context.step_run.id),
+        run_name=context.pipeline_run.name,
+        run_id=str(context.pipeline_run.id),
+        stack_id=str(Client().active_stack_model.id),
+    )
+    return watched(minutes * 60, watch.command())
 
 
 def _find(config: Config) -> Run:

@@ -32,8 +32,42 @@ def test_members_need_different_names():
         parse_config({"members": [{"backbone": "mobilenet-v3"}] * 2})
 
 
+def read(folder, text):
+    (folder / "c.yaml").write_text(text)
+    return parse_config(read_run_config(str(folder / "c.yaml"), None, None).settings)
+
+
+@pytest.mark.parametrize("form", ["%s", "parameters: {config: %s}"])
+def test_a_config_holds_only_what_it_changes(tmp_path, form):
+    config = read(tmp_path, form % "{catalog: {columns: {id: sku}}, ensemble: {unsure_below: 0.5}}")
+    assert (config.catalog.columns.id, config.ensemble.unsure_below) == ("sku", 0.5)
+    assert [member.name for member in config.members] == ["dinov2-small", "mobilenet-v3"]
+    assert config.ensemble.ask_first == "mobilenet-v3"
+    assert read(tmp_path, form % "") == parse_config(
+        read_run_config("default", None, None).settings
+    )
+
+
+def test_other_members_do_not_inherit_the_defaults_ensemble(tmp_path):
+    ensemble = read(tmp_path, "members: [{backbone: mobilenet-v3}]").ensemble
+    assert (ensemble.ask_first, ensemble.candidates) == (None, ["members", "average", "stacker"])
+
+
+def test_where_photos_and_pages_are_does_not_shape_the_models(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    config = read(tmp_path, "catalog: {image_root: media, shop_url: 'https://shop.test'}")
+    assert config.anchored().catalog.image_root == str(tmp_path / "media")
+    assert config.fingerprint() == read(tmp_path, "").fingerprint()
+
+
 @pytest.mark.parametrize(
-    ("text", "message"), [("a: [", "isn't valid YAML"), ("", "no `config:`"), ("a: 1", "no `conf")]
+    ("text", "message"),
+    [
+        ("a: [", "isn't valid YAML"),
+        ("[a]", "has no settings"),
+        ("parameters: {confg: {}}", "no `config:`"),
+        ("a: 1", "a: unknown key"),
+    ],
 )
 def test_a_file_that_is_no_config_is_named(tmp_path, text, message):
     (tmp_path / "c.yaml").write_text(text)

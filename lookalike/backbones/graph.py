@@ -20,6 +20,11 @@ SUFFIXES = (".xml", ".bin", ".trained")
 Pace = Literal["LATENCY", "THROUGHPUT"]
 Forward = Callable[[Array], Array]
 
+# OpenVINO's first use of an array sets up pybind11's NumPy API, and gives up the GIL while it holds
+# a C++ guard. A second thread then waits for the guard with the GIL, for ever. An import runs once,
+# on one thread, before any graph exists, so an array goes in and out here.
+_ = openvino.Tensor(np.zeros(1, np.float32)).data
+
 
 @dataclass(frozen=True)
 class Graph:

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from lookalike.cli.diversion import output_to
 from lookalike.cli.run_config import RunConfig
 from lookalike.config import config_error
+from lookalike.config.secrets import with_secrets
 from lookalike.errors import LookalikeError, RefusedError, in_plain_words
 from lookalike.progress import say
 
@@ -47,10 +48,13 @@ def hand_over_schedule(run_config: RunConfig, cron: "Cron") -> str | None:
         from zenml.client import Client
         from zenml.config.schedule import Schedule
 
+        from lookalike.refreshing.settings import refresh_settings
+
         orchestrator = Client().active_stack.orchestrator
         if not orchestrator.config.is_schedulable:
             # Mistakes show now, and not at night.
             _configured("refresh", run_config, {}).prepare()
+            with_secrets(refresh_settings(run_config.settings)[0].catalog)
             return None
         is_kubeflow = orchestrator.flavor == "kubeflow"
         name = f"refresh-{datetime.now():%Y%m%d-%H%M%S}"
@@ -73,7 +77,8 @@ def _configured(name: str, run_config: RunConfig, parameters: dict[str, Any], **
     pipeline = getattr(import_module(f"pipelines.{name}"), name)
     try:
         given = {"config": run_config.settings, **parameters}
-        return pipeline.with_options(config_path=str(run_config.file), parameters=given, **more)
+        file = run_config.file and str(run_config.file)
+        return pipeline.with_options(config_path=file, parameters=given, **more)
     except ValidationError as error:
         raise config_error(error) from None
 

@@ -9,6 +9,7 @@ import yaml
 
 from lookalike.config import parse_config
 from lookalike.config.catalog import SAMPLES
+from lookalike.config.defaults import overlaid, with_defaults
 from lookalike.errors import LookalikeError, suggest
 from lookalike.sources.addresses import locate
 
@@ -17,9 +18,9 @@ SHIPPED = Path(str(files("configs")))
 
 @dataclass(frozen=True)
 class RunConfig:
-    """ZenML reads its own settings from `file`."""
+    """ZenML reads its own settings from `file`, which is None unless it has ZenML's wrapper."""
 
-    file: Path
+    file: Path | None
     settings: dict[str, Any]
 
 
@@ -27,7 +28,7 @@ def read_run_config(
     name: str, catalog: str | None, label: str | None, attributes: str | None = None
 ) -> RunConfig:
     file, given = _read(name)
-    settings = parse_config(given).model_dump(mode="json", exclude_unset=True)
+    settings = parse_config(with_defaults(given)).model_dump(mode="json", exclude_unset=True)
     chosen = settings.setdefault("catalog", {})
     if catalog is not None:
         chosen["source"] = catalog
@@ -42,21 +43,26 @@ def read_run_config(
 
 def read_refresh_config(name: str, catalog: str | None, model: str | None) -> RunConfig:
     """A catalog that is missing is left for the run to find, which sends an alert."""
-    from lookalike.refreshing.settings import overlaid
-
     file, settings = _read(name)
     settings = overlaid(settings, {"catalog": {"source": catalog}} if catalog else {})
     settings = overlaid(settings, {"name": model} if model else {})
     return RunConfig(file, settings)
 
 
-def _read(name: str) -> tuple[Path, dict[str, Any]]:
+def _read(name: str) -> tuple[Path | None, dict[str, Any]]:
     shipped = {file.stem: file for file in sorted(SHIPPED.glob("*.yaml"))}
     if not (file := shipped.get(name, Path(name))).is_file():
         raise LookalikeError(f"{name} is no file and no shipped config. {suggest(name, shipped)}")
     try:
-        return file, {**yaml.safe_load(file.read_bytes())["parameters"]["config"]}
+        with file.open("rb") as stream:  # From a stream, an error quotes no line, and so no token.
+            document = yaml.safe_load(stream) or {}
     except yaml.YAMLError as error:
         raise LookalikeError(f"{file} isn't valid YAML: {' '.join(str(error).split())}") from None
+    if not isinstance(document, dict):
+        raise LookalikeError(f"{file} has no settings: write them as `key: value`.")
+    if "parameters" not in document:
+        return None, document
+    try:
+        return file, {**(document["parameters"]["config"] or {})}
     except (KeyError, TypeError):
         raise LookalikeError(f"{file} has no `config:` under `parameters:`.") from None

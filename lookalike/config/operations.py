@@ -42,6 +42,7 @@ class Resources(Settings):
 class ScaleConfig(Settings):
     shards: int = Field(1, ge=1, le=500)
     retries: int = Field(2, ge=0, le=10)
+    stall_minutes: Annotated[float, Field(gt=0, le=525_600)] | None = 30
     embedding: Resources = Resources()
     members: Resources = Resources()
     others: Resources = Resources()

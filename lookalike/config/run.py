@@ -75,7 +75,10 @@ class Config(Settings):
                 else str(Path(path).expanduser().absolute())
             )
 
-        catalog = self.catalog.model_copy(update={"source": absolute(self.catalog.source)})
+        source, root = self.catalog.source, self.catalog.image_root
+        catalog = self.catalog.model_copy(
+            update={"source": absolute(source), "image_root": root and absolute(root)}
+        )
         members = [
             m.model_copy(update={"weights": m.weights and absolute(m.weights)})
             for m in self.members
@@ -85,7 +88,7 @@ class Config(Settings):
     def fingerprint(self) -> str:
         """Of the settings that shape the models."""
         others = {
-            "catalog": {"source", "fetch"},
+            "catalog": {"source", "fetch", "image_root", "shop_url"},
             **dict.fromkeys(OPERATING_KEYS, True),
         }
         return fingerprint(self.model_dump(mode="json", exclude=others))  # type: ignore[arg-type]
@@ -94,6 +97,7 @@ class Config(Settings):
         """The settings as they may be logged."""
         settings = self.model_dump()
         settings["catalog"]["source"] = shown(self.catalog.source)
+        settings["catalog"]["image_root"] = (root := self.catalog.image_root) and shown(root)
         hosts = self.catalog.fetch.headers
         settings["catalog"]["fetch"]["headers"] = {host: list(hosts[host]) for host in hosts}
         return settings

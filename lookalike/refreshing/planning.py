@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from lookalike.catalog.names import plain
 from lookalike.catalog.products import Catalog
 from lookalike.config import Config
+from lookalike.config.secrets import masked
 from lookalike.errors import DamagedReleaseError, LookalikeError
 from lookalike.fingerprints import fingerprint
 from lookalike.refreshing.changes import Changes, overlap, reasons_to_retrain
@@ -88,7 +89,7 @@ def _would_repeat(version: Version, catalog: Catalog, config: Config) -> bool:
 
 def basis(config: Config) -> str:
     """What a schedule freezes of the champion's settings."""
-    return fingerprint(config.fingerprint(), config.catalog.source)
+    return fingerprint(config.fingerprint(), masked(config.catalog.source))
 
 
 def _against(plan: Plan, incumbent: Incumbent, catalog: Catalog, max_shrink: float) -> Plan:

@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from lookalike.config import Config, parse_config
+from lookalike.config.defaults import overlaid
 from lookalike.config.run import OPERATING_KEYS
+from lookalike.config.secrets import export_secrets
 from lookalike.errors import LookalikeError
 from lookalike.refreshing.planning import basis
 from lookalike.tracking.registry import Registry
@@ -21,13 +23,6 @@ def refresh_settings(given: Mapping[str, Any]) -> tuple[Config, str]:
         )
     registry = Registry(str(given.get("name", Config.model_fields["name"].default)))
     champions = registry.config(registry.champion())
-    settings = parse_config(overlaid(champions.model_dump(), given))
+    # An older champion's settings may hold secrets.
+    settings = parse_config(export_secrets(overlaid(champions.model_dump(), given)))
     return settings.anchored(), basis(champions)
-
-
-def overlaid(under: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
-    merged = dict(under)
-    for key, value in over.items():
-        both = isinstance(value, Mapping) and isinstance(under.get(key), Mapping)
-        merged[key] = overlaid(under[key], value) if both else value
-    return merged
