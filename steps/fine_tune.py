@@ -4,6 +4,7 @@ from zenml import step
 
 from lookalike.catalog.products import Catalog
 from lookalike.config import Config, MemberConfig
+from lookalike.config.secrets import with_secrets
 from lookalike.evaluation.held_out import held_out_figures
 from lookalike.features.encoder import Encoders
 from lookalike.models.fitting import fit_member
@@ -26,7 +27,12 @@ def fine_tune(
         run.log_parameters(member.model_dump())
         encoder = encoders.by_member[member.name]
         fitted = fit_member(
-            member, encoder, catalog, feature_cache(), Fetcher(config.catalog.fetch), config.seed
+            member,
+            encoder,
+            catalog,
+            feature_cache(),
+            Fetcher.of(with_secrets(config.catalog)),
+            config.seed,
         )
         run.log_parameters({"tuned": fitted.settings})
         run.log_metrics(held_out_figures(fitted.held_out, catalog.training()))

@@ -19,9 +19,11 @@ def fit_attributes(
     if not ensemble:
         return None
     with tracked(config) as run:
-        tagger = fit_tagger(catalog, ensemble, config, feature_cache())
+        tagger, skipped = fit_tagger(catalog, ensemble, config, feature_cache())
         run.log_parameters({"attributes_learned": [a.column for a in tagger.attributes]})
     if tagger.attributes:
         scores = ", ".join(f"{a.column} {a.accuracy:.1%}" for a in tagger.attributes)
         say(f"Attributes, by held-out accuracy: {scores}")
+    for reason in dict.fromkeys(skipped.values()):
+        say(f"Not learned, as {reason}: {', '.join(c for c in skipped if skipped[c] == reason)}")
     return tagger

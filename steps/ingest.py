@@ -23,7 +23,8 @@ def ingest(config: Config) -> Annotated[Catalog, "catalog"]:
         )  # Here too, or a run that fails every night would fill the disk.
         names = [member.name for member in config.members]
         run.log_parameters(config.without_secrets() | {"members": names})
-        catalog = read_catalog(config.catalog, [home_store(), feature_cache().store], config.name)
+        stores = [home_store(), feature_cache().store]
+        catalog = read_catalog(config.catalog, stores, config.name, config.attributes or ())
         run.log_parameters({"data_fingerprint": catalog.fingerprint()})
         counts = {name: len(getattr(catalog, name)) for name in ("products", "classes", "problems")}
         run.log_metrics(counts)

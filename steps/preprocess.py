@@ -1,6 +1,7 @@
 from zenml import step
 
 from lookalike.config import Config
+from lookalike.config.secrets import with_secrets
 from lookalike.features.encoder import Encoders
 from lookalike.features.extraction import embed_photos
 from lookalike.features.shards import shard_of
@@ -15,6 +16,8 @@ def preprocess(encoders: Encoders, shard: int, config: Config) -> None:
     with tracked(config) as run:
         cache = feature_cache()
         photos = shard_of(cache.store, config.name, shard)
-        embedded = embed_photos(photos, encoders.all(), cache, Fetcher(config.catalog.fetch))
+        embedded = embed_photos(
+            photos, encoders.all(), cache, Fetcher.of(with_secrets(config.catalog))
+        )
         run.add_to_metric("photos_embedded", embedded, shard)
     say(f"Photos embedded: {embedded:,}; the cache had any others")

@@ -3,40 +3,57 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from lookalike.catalog.names import commonest_spellings, number_in, plain
+from lookalike.catalog.cells import values_in
+from lookalike.catalog.names import commonest_spellings, plain
+from lookalike.catalog.numbers import parse_numbers
 from lookalike.catalog.products import Catalog, Product
+from lookalike.catalog.public_columns import is_price
 from lookalike.errors import LookalikeError, suggest
 
 MOST_COLUMNS, MOST_VALUES, LEAST_PRODUCTS_A_VALUE = 12, 150, 5
 
 
-def choose_columns(catalog: Catalog, named: Sequence[str] | None) -> list[str]:
-    """The named ones or, with none named, those of a few words that many products share."""
+def choose_columns(
+    catalog: Catalog, named: Sequence[str] | None
+) -> tuple[list[str], dict[str, str]]:
+    """The named ones or else those of a few words that many share; and why any other isn't."""
     filled = Counter(column for product in catalog.products for column in product.attributes)
     if named is not None:
         columns = {plain(column): column for column in filled}
         wanted = [name for name in named if plain(name) != plain(catalog.label_column)]
         if unknown := next((name for name in wanted if plain(name) not in columns), None):
             raise LookalikeError(
-                f"The catalog has no attribute {unknown!r}, or it is empty or private. "
-                + (suggest(unknown, filled) if filled else "It has none.")
+                f"The catalog has no attribute {unknown!r}, or it is empty or hidden. "
+                + suggest(unknown, [*filled, *catalog.private_columns])
             )
-        return list(dict.fromkeys(columns[plain(name)] for name in wanted))
+        chosen = list(dict.fromkeys(columns[plain(name)] for name in wanted))
+        return chosen, {
+            name: "`attributes` doesn't name it" for name in filled if name not in chosen
+        }
     products = catalog.on("train", "validation")
-    suitable = {column for column, _ in filled.most_common() if _is_suitable(column, products)}
-    fullest = sorted(suitable, key=lambda column: (-filled[column], column))[:MOST_COLUMNS]
-    return [column for column in filled if column in fullest]
+    reasons = {column: reason for column in filled if (reason := _unsuitable(column, products))}
+    suitable = sorted(filled.keys() - reasons.keys(), key=lambda name: (-filled[name], name))
+    reasons |= dict.fromkeys(suitable[MOST_COLUMNS:], f"only {MOST_COLUMNS} are learned unasked")
+    reasons |= dict.fromkeys(catalog.private_columns, "it isn't shown, and may be private")
+    return [column for column in filled if column not in reasons], reasons
 
 
 def learnable_values(column: str, products: Sequence[Product], least: int) -> list[str]:
-    cells = [cell for product in products if (cell := product.attributes.get(column))]
-    counts, spellings = Counter(map(plain, cells)), commonest_spellings(cells)
+    values = _values(column, products)
+    counts, spellings = Counter(map(plain, values)), commonest_spellings(values)
     return sorted(spellings[value] for value, count in counts.items() if count >= least)
 
 
-def _is_suitable(column: str, products: Sequence[Product]) -> bool:
-    cells = Counter(cell for product in products if (cell := product.attributes.get(column)))
-    values = set(map(plain, cells))
-    if not 2 <= len(values) <= min(MOST_VALUES, cells.total() / LEAST_PRODUCTS_A_VALUE):
-        return False
-    return sum(number_in(value) is not None for value in values) < 0.8 * len(values)
+def _values(column: str, products: Sequence[Product]) -> list[str]:
+    return [value for p in products for value in values_in(p.attributes.get(column, ""))]
+
+
+def _unsuitable(column: str, products: Sequence[Product]) -> str | None:
+    values = Counter(map(plain, _values(column, products)))
+    if len(values) < 2:
+        return "it has only one value"
+    if is_price(column) or len(parse_numbers(values)) >= 0.8 * len(values):
+        return "it holds numbers"
+    if len(values) > min(MOST_VALUES, values.total() / LEAST_PRODUCTS_A_VALUE):
+        return "it has too many values for its products"
+    return None

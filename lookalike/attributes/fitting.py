@@ -7,7 +7,7 @@ import numpy as np
 
 from lookalike.attributes.choice import choose_columns, learnable_values
 from lookalike.attributes.tagger import GAMMA, Attribute, Tagger
-from lookalike.catalog.products import UNLEARNED, Catalog
+from lookalike.catalog.products import Catalog
 from lookalike.config import Config
 from lookalike.features.cache import FeatureCache
 from lookalike.features.encoder import COLOURS, Encoder, without
@@ -17,7 +17,6 @@ from lookalike.heads.calibration import accuracy, fit_temperature
 from lookalike.heads.kernel import Basis
 from lookalike.heads.scoring import BLOCK, as_scores
 from lookalike.models.ensemble import Ensemble
-from lookalike.progress import say
 from lookalike.stored import Array
 
 MOST_PHOTOS, MOST_LANDMARKS, ENOUGH_HELD_OUT = 30_000, 5000, 1500
@@ -28,14 +27,18 @@ UNFAMILIAR_SHARE = 0.05
 LEAST_GAIN = 0.15
 
 
-def fit_tagger(catalog: Catalog, ensemble: Ensemble, config: Config, cache: FeatureCache) -> Tagger:
+def fit_tagger(
+    catalog: Catalog, ensemble: Ensemble, config: Config, cache: FeatureCache
+) -> tuple[Tagger, dict[str, str]]:
+    """Also why each column that it leaves out isn't learned."""
+    columns, skipped = choose_columns(catalog, config.attributes)
     products = catalog.on("train", "validation") or catalog.products
     values = {
         column: learnable_values(column, products, config.catalog.min_class_size)
-        for column in choose_columns(catalog, config.attributes)
+        for column in columns
     }
     for column in [column for column in values if len(values[column]) < 2]:
-        say(f"{column} isn't learned: it takes two values that several products have.")
+        skipped[column] = "it lacks two values that several products have"
         del values[column]
     # Attributes may call on more backbones than the label does, unless a cheap one tags alone.
     encoders, voters = ensemble.first_encoders, [member.name for member in ensemble.voters]
@@ -55,16 +58,18 @@ def fit_tagger(catalog: Catalog, ensemble: Ensemble, config: Config, cache: Feat
         learner = _Learner.of(points, landmarks, folds)
         owners = [examples.products[row] for row in rows]
         for column, learned in values.items():
-            truth = catalog.numbered(owners, column, learned)
+            truth = catalog.multi_hot(owners, column, learned)
             attribute = learner.learn(column, learned, truth)
             if attribute and (config.attributes is not None or _is_visible(attribute, truth)):
                 attributes.append(attribute)
+            else:
+                skipped[column] = "photos don't tell it better than guessing does"
     closer = None
     if ensemble.shortcut and (dearer := without(ensemble.voting_encoders, encoders)):
         some = rows[: MOST_LANDMARKS // 2]
         features = cache.read_all(dearer, [examples.photos[row] for row in some])
         closer = _tagger(*_join(dearer, features), examples.folds[some], [])
-    return _tagger(joined, landmarks, folds[:MOST_LANDMARKS], attributes, closer)
+    return _tagger(joined, landmarks, folds[:MOST_LANDMARKS], attributes, closer), skipped
 
 
 def _tagger(
@@ -111,19 +116,23 @@ class _Learner:
         return cls(basis, mapped, mapped.T @ mapped, held_out)
 
     def learn(self, column: str, values: list[str], truth: Array) -> Attribute | None:
-        targets = (truth[:, None] == np.arange(len(values))).astype(np.float32)
+        """`truth` is multi-hot. A product with several values gives each a share."""
+        known = truth.sum(axis=1) > 0
+        targets = (truth / truth.sum(axis=1, keepdims=True).clip(1)).astype(np.float32)
         everything = np.arange(len(truth))
-        gram, moments = self._gram_of_known(self.gram, everything, truth), self.mapped.T @ targets
+        gram, moments = self._gram_of_known(self.gram, everything, known), self.mapped.T @ targets
         scores, labels = [], []
         for rows, share in self.held_out:
-            own = self._gram_of_known(share, rows, truth)
-            rows = rows[truth[rows] != UNLEARNED]
+            own = self._gram_of_known(share, rows, known)
+            rows = rows[known[rows]]
             rest = moments - self.mapped[rows].T @ targets[rows]
             scores.append(self.mapped[rows] @ self.basis.solve(gram - own, rest, RIDGE))
             labels.append(truth[rows])
-        unseen, right = as_scores(np.vstack(scores)), np.concatenate(labels)
-        if not len(right):
+        unseen = as_scores(np.vstack(scores))
+        if not len(unseen):
             return None
+        # Any of a product's values is a right answer, so it is judged by its likeliest.
+        right = np.where(np.vstack(labels), unseen, -np.inf).argmax(axis=1)
         weights = self.basis.weights(self.basis.solve(gram, moments, RIDGE))
         return Attribute(
             column=column,
@@ -133,13 +142,13 @@ class _Learner:
             accuracy=accuracy(unseen, right),
         )
 
-    def _gram_of_known(self, gram: Array, rows: Array, truth: Array) -> Array:
-        unknown = self.mapped[rows[truth[rows] == UNLEARNED]]
+    def _gram_of_known(self, gram: Array, rows: Array, known: Array) -> Array:
+        unknown = self.mapped[rows[~known[rows]]]
         return gram - unknown.T @ unknown
 
 
 def _is_visible(attribute: Attribute, truth: Array) -> bool:
-    usual = np.bincount(known := truth[truth != UNLEARNED]).max() / len(known)
+    usual = truth.sum(axis=0).max() / truth.any(axis=1).sum()
     return bool(attribute.accuracy > usual + LEAST_GAIN * (1 - usual))
 
 

@@ -1,11 +1,12 @@
 """What each column of a table is for."""
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from lookalike.catalog.names import plain
+from lookalike.catalog.cells import plain_values
+from lookalike.catalog.names import plain, words_in
+from lookalike.catalog.public_columns import is_public
 from lookalike.catalog.tables.table import TableError
 from lookalike.config import CatalogConfig
 from lookalike.errors import suggest
@@ -16,13 +17,13 @@ USUAL_NAMES = {
     "label": ["label"],
     "split": ["split"],
     "style": [],
-    "title": ["title", "name", "product name", "product_name", "productdisplayname"],
-    "link": ["link", "url", "product_url"],
+    "title": ["title", "name", "product name", "product display name", "productdisplayname"],
+    "link": ["link", "url", "product url"],
+    "stock": [
+        *("in stock", "is in stock", "availability", "stock status", "available", "stock"),
+        *("stock quantity", "quantity", "qty", "inventory", "bestand", "lagerbestand"),
+    ],
 }
-PRIVATE_WORDS = re.compile(
-    r"cost(?!ume)|margin|markup|profit|revenue|wholesale|purchase|supplier|internal|password"
-    r"|\b(cogs|buying|factory|private|secret|notes?|comments?|e ?mail|token)\b"
-)
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Roles:
     def of(
         cls, header: Sequence[str], config: CatalogConfig, public: Collection[str] | None = None
     ) -> Self:
-        """Of an export, whose columns we know, only those in `public` are shown unasked."""
+        """An export's columns are known, and `public` names those that are shown unasked."""
         names = {plain(name): name for name in header}
 
         def column(wanted: str) -> str:
@@ -50,39 +51,42 @@ class Roles:
             return plain(wanted)
 
         show, hide = (set(map(column, named)) for named in (config.show, config.hide))
+        by_words = {" ".join(words_in(name)): name for name in reversed(header)}
         single = {}
         for role, usual in USUAL_NAMES.items():
-            if name := getattr(config.columns, role) or next(
-                (n for n in usual if n in names.keys() - hide), ""
-            ):
+            found = (by_words[words] for words in usual if words in by_words)
+            # Stock isn't shown in any case, so hiding its column doesn't stop it from being read.
+            unhidden = (name for name in found if role == "stock" or plain(name) not in hide)
+            if name := getattr(config.columns, role) or next(unhidden, ""):
                 single[role] = column(name)
         images = list(map(column, config.columns.image or ["image"]))
-        taken = {*images, *(name for role, name in single.items() if role != "style")}
-        free = [
-            n for n in names if n not in taken | hide and (public is None or n in {*public, *show})
-        ]
-        private = [names[n] for n in free if n not in show and _sounds_private(names[n])]
+        taken = {*images, *(single[role] for role in single.keys() - {"style", "stock"})}
+        if public is None:
+            public = {single.get("style", ""), *(n for n in names if is_public(names[n]))}
+        shown = {*public, *show, *map(plain, config.learned)} - hide
         keep, drop = (
             {column(name): set(map(plain, values)) for name, values in rule.items()}
             for rule in (config.keep, config.drop)
         )
-        attributes = {name: names[name] for name in free if names[name] not in private}
         return cls(
             single,
             names.get(single.get("label", ""), "label"),
             images,
-            attributes,
-            private,
+            {name: names[name] for name in names if name in shown - taken},
+            [names[name] for name in names if name not in shown | taken],
             keep,
             drop,
         )
 
+    @property
+    def used(self) -> set[str]:
+        return {*self.single.values(), *self.images, *self.attributes, *self.keep, *self.drop}
+
     def lets_by(self, cells: dict[str, str]) -> bool:
-        return all(
-            plain(cells.get(column, "")) in wanted for column, wanted in self.keep.items()
-        ) and not any(plain(cells.get(column, "")) in bad for column, bad in self.drop.items())
+        def has_any(column: str, values: set[str]) -> bool:
+            cell = cells.get(column, "")
+            return plain(cell) in values or not values.isdisjoint(plain_values(cell))
 
-
-def _sounds_private(name: str) -> bool:
-    words = " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)).lower()
-    return bool(PRIVATE_WORDS.search(words))
+        return all(has_any(*rule) for rule in self.keep.items()) and not any(
+            has_any(*rule) for rule in self.drop.items()
+        )

@@ -12,6 +12,9 @@ from lookalike.photos.likeness import SKETCH_BYTES, group_copies
 from lookalike.sources.addresses import shown
 from lookalike.sources.disk import as_text
 
+# A few styles may share the photo of one outfit.
+MIN_SHARING = 5
+
 
 def gather(
     rows: Sequence[Row], seen: Mapping[str, Sighting | Fault]
@@ -43,7 +46,30 @@ def gather(
                 reason = f"id {row.id!r} came before ({earlier.where}): they make one product"
                 problems.append(Problem("repeated id", reason, row.where, id=row.id))
                 repeats.add(row.id)
-    return list(products.values()), [*problems, *_duplicates(list(products.values()))]
+    kept, shared = _without_shared_photos(list(products.values()))
+    return kept, [*problems, *shared, *_duplicates(kept)]
+
+
+def _without_shared_photos(products: list[Product]) -> tuple[list[Product], list[Problem]]:
+    """A size chart or a logo shows no product, and would make one group of all that have it."""
+    styles: dict[str, set[object]] = defaultdict(set)
+    for product in (product for product in products if len(product.photos) > 1):
+        style = product.style or frozenset(photo.likeness for photo in product.photos)
+        for photo in product.photos:
+            styles[photo.likeness].add(style)
+    kept, problems = [], {}
+    for product in products:
+        shared = [p for p in product.photos if len(styles.get(p.likeness, ())) >= MIN_SHARING]
+        if 0 < len(shared) < len(product.photos):
+            product = replace(product, photos=tuple(p for p in product.photos if p not in shared))
+            for photo in (photo for photo in shared if photo.likeness not in problems):
+                reason = (
+                    f"{as_text(shown(photo.source))} is among the photos of "
+                    f"{len(styles[photo.likeness]):,} styles, as a size chart is, so it is skipped"
+                )
+                problems[photo.likeness] = Problem("shared photo", reason, product.where)
+        kept.append(product)
+    return kept, list(problems.values())
 
 
 def _originals(sightings: Sequence[Sighting]) -> dict[str, str]:

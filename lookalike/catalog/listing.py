@@ -1,17 +1,20 @@
 """From a product table to a row for each photo."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from lookalike.catalog.advice import likely_style
 from lookalike.catalog.columns import USUAL_NAMES, Roles
-from lookalike.catalog.exports import merchant, shopify, styles, woocommerce
+from lookalike.catalog.exports import magento, merchant, shopify, styles, woocommerce
 from lookalike.catalog.exports.styles import Record
-from lookalike.catalog.names import SIDES, photos_in, plain
-from lookalike.catalog.products import Problem, Row
-from lookalike.catalog.tables.formats import MAX_TABLE_MEGABYTES, read_table
+from lookalike.catalog.names import plain
+from lookalike.catalog.products import PRIVATE_COLUMN, Problem, Row
+from lookalike.catalog.rows import RowReader
+from lookalike.catalog.tables.formats import read_table
 from lookalike.catalog.tables.table import Table, TableError
 from lookalike.config import CatalogConfig
 from lookalike.errors import LookalikeError, PhotoError
@@ -19,13 +22,16 @@ from lookalike.fingerprints import fingerprint
 from lookalike.sources.addresses import beside, shown
 from lookalike.sources.fetcher import Fetcher
 
-EXPORTS = (shopify, woocommerce, merchant)
+EXPORTS = (shopify, woocommerce, merchant, magento)
 KAGGLE_TABLE = "styles.csv"
+# Google's feeds repeat these for further values.
+REPEATABLE = re.compile(r"(g:)?(additional.image.link|product.type)")
 
 
 class Listing(NamedTuple):
     rows: Sequence[Row | Problem]
     label_column: str = "label"
+    private_columns: Sequence[str] = ()
 
 
 def list_table(source: str, config: CatalogConfig, fetcher: Fetcher) -> Listing:
@@ -33,8 +39,7 @@ def list_table(source: str, config: CatalogConfig, fetcher: Fetcher) -> Listing:
     marks = [name for export in EXPORTS for name in export.MARKS]
     known = {"image", *USUAL_NAMES, *marks, *map(plain, named)}
     try:
-        content = fetcher.fetch(source, megabytes=MAX_TABLE_MEGABYTES).content or b""
-        return _list(source, read_table(content, known), config)
+        return _list(source, read_table(fetcher.fetch_table(source), known), config)
     except PhotoError as error:
         raise LookalikeError(f"{shown(source)}: {error.message}.") from None
     except TableError as error:
@@ -45,62 +50,47 @@ def _list(source: str, table: Table, config: CatalogConfig) -> Listing:
     name = shown(source).rpartition("/")[2]
     header = [column for column in table.header if column]
     counts = Counter(map(plain, header))
-    records, public = _records(table, name), None
-    rows: list[Row | Problem] = []
-    # Google's feeds repeat the column for further photos.
-    repeated = (c for c in header if counts[plain(c)] > 1 and "additional" not in plain(c))
-    if twice := next(repeated, None):
-        raise TableError(f"has two columns called {twice!r}. Rename one.")
+    records, problems = _apart(_records(table, name))
+    problems[:0] = _remarks(table, name)
+    filled = {column for _, cells in records for column in styles.filled(cells)}
 
     images = set(map(plain, config.columns.image)) or {"image"} & counts.keys()
     if export := next((e for e in EXPORTS if e.recognises(counts) and images <= {*e.MARKS}), None):
-        config = config.model_copy(
-            update={"columns": config.columns.model_copy(update={"image": []})}
-        )
-        lines = list(records)
-        rows += [line for line in lines if isinstance(line, Problem)]
-        found = export.styles(line for line in lines if not isinstance(line, Problem))
-        records = (product for style in found for product in styles.products_of(style))
-        header, public = [*header, *styles.COLUMNS], styles.PUBLIC_COLUMNS
-        config = _with_defaults(config, style="style")
-    elif images:
-        pass
-    elif "id" in counts and (
-        name.lower() == KAGGLE_TABLE or Path(beside(source, "images")).is_dir()
-    ):
-        records, header = _with_kaggle_photos(records), [*header, "image"]
-        if "articletype" in counts and "label" not in counts:
-            config = _with_defaults(config, label="articleType")
+        columns = {"style": "style", "stock": "in stock"} | _named(config) | {"image": []}
+        config = _with_columns(config, columns)
+        roles = Roles.of([*header, *styles.COLUMNS], config, styles.PUBLIC_COLUMNS)
+        found = list(export.styles(records, config.shop_url))
+        records, of_styles = _apart(styles.fold(found, roles.lets_by))
+        problems += of_styles
     else:
-        raise TableError(
-            f"has no column 'image' for the photos (it has: {', '.join(header)[:300]!r}). "
-            "Name that column under `catalog.columns.image` in the config."
-        )
+        if not images:
+            config = _as_kaggle_layout(source, header, config)
+            records = [
+                (at, cells | {"image": f"images/{cells['id']}.jpg"}) for at, cells in records
+            ]
+        roles = Roles.of(header if images else [*header, "image"], config)
+        records = [record for record in records if roles.lets_by(record[1])]
+        problems += _column_advice(records, roles, config)
+    for column in header:
+        is_needed = plain(column) in {*roles.used, *(export.MARKS if export else ())}
+        if is_needed and counts[plain(column)] > 1 and not REPEATABLE.fullmatch(plain(column)):
+            raise TableError(f"has two columns called {column!r}. Rename one.")
 
-    roles = Roles.of(header, config, public)
-    for column in roles.private:
-        reason = "sounds private, so no answer shows it; name it under `catalog.show` if it isn't"
-        rows.append(Problem("private column", reason, f"column {column}"))
-    for sheet in table.unread:
-        rows.append(
-            Problem("other sheet", "only one sheet is read, and not this one", f"sheet {sheet}")
-        )
-    for record in records:
-        if isinstance(record, Problem):
-            rows.append(record)
-        elif roles.lets_by(record[1]):
-            rows += _rows(source, *record, roles)
-    return Listing(rows if "id" in roles.single else _without_tokens(rows), roles.label_column)
+    rows = [*problems, *RowReader(source, roles, config).read(records)]
+    private = [column for column in roles.private if plain(column) in filled]
+    return Listing(
+        rows if "id" in roles.single else _without_tokens(rows), roles.label_column, private
+    )
 
 
-def _without_tokens(rows: list[Row | Problem]) -> list[Row | Problem]:
-    """A link that serves as an id loses its query, for a hash if only that tells it apart."""
-    counts = Counter(map(shown, {row.id for row in rows if isinstance(row, Row)}))
-
-    def id_for(link: str) -> str:
-        return (id := shown(link)) + (f"#{fingerprint(link)[:8]}" if counts[id] > 1 else "")
-
-    return [replace(row, id=id_for(row.id)) if isinstance(row, Row) else row for row in rows]
+def _apart(items: Iterable[Record | Problem]) -> tuple[list[Record], list[Problem]]:
+    records, problems = [], []
+    for item in items:
+        if isinstance(item, Problem):
+            problems.append(item)
+        else:
+            records.append(item)
+    return records, problems
 
 
 def _records(table: Table, name: str) -> Iterator[Record | Problem]:
@@ -119,41 +109,59 @@ def _records(table: Table, name: str) -> Iterator[Record | Problem]:
             yield where, cells
 
 
-def _with_kaggle_photos(records: Iterable[Record | Problem]) -> Iterator[Record | Problem]:
-    for record in records:
-        if not isinstance(record, Problem):
-            record[1]["image"] = f"images/{record[1]['id']}.jpg"
-        yield record
+def _remarks(table: Table, name: str) -> Iterator[Problem]:
+    for sheet in table.unread:
+        yield Problem("other sheet", "only one sheet is read, and not this one", f"sheet {sheet}")
+    if table.legacy_encoding:
+        cells = [cell for line in table.lines for cell in line.cells if not cell.isascii()]
+        # UTF-8 that was read so has its odd letters in pairs, and those are the ones to look at.
+        cell = max(
+            [*cells, *table.header],
+            key=lambda cell: (bool(re.search(r"[^\0-\x7f]{2}", cell)), not cell.isascii()),
+        )
+        reason = (
+            f"it isn't valid UTF-8, so it is read as {table.legacy_encoding}, in which a cell is "
+            f"{cell[:80]!r}. If that looks wrong, save the table as UTF-8"
+        )
+        yield Problem("encoding", reason, name)
 
 
-def _with_defaults(config: CatalogConfig, **columns: str) -> CatalogConfig:
-    given = config.columns.model_dump(exclude_defaults=True)
-    return config.model_copy(update={"columns": config.columns.model_copy(update=columns | given)})
+def _column_advice(records: list[Record], roles: Roles, config: CatalogConfig) -> Iterator[Problem]:
+    for column in roles.private:
+        if plain(column) not in map(plain, config.hide):
+            reason = "no answer shows it, unless it is named under `catalog.show`"
+            yield Problem(PRIVATE_COLUMN, reason, f"column {column}")
+    if "style" not in roles.single:
+        id = roles.single.get("id", roles.images[0])
+        products = list({cells[id]: cells for _, cells in records}.values())
+        others = [*roles.attributes.values(), *roles.private]
+        yield from likely_style(products, others, roles.single.get("label"))
 
 
-def _rows(source: str, where: str, cells: dict[str, str], roles: Roles) -> Iterator[Row | Problem]:
-    given = {role: cells.get(column, "") for role, column in roles.single.items()}
-    photos = [photo for column in roles.images for photo in photos_in(cells[column])]
-    if not photos:
-        yield Problem("missing photo", "no photo", where, left_out=True)
-    elif given.get("id") == "":
-        yield Problem("bad row", "no id", where, left_out=True)
-    elif (side := given.get("split", "")) and plain(side) not in SIDES:
-        reason = f"split {side!r} isn't train, validation or test"
-        yield Problem("bad row", reason, where, left_out=True)
-    else:
-        attributes = {
-            name: shown(v) for column, name in roles.attributes.items() if (v := cells.get(column))
-        }
-        for photo in photos:
-            yield Row(
-                where=where,
-                id=given.get("id", photos[0]),
-                photo=beside(source, photo),
-                label=given.get("label") or None,
-                side=SIDES[plain(side)] if side else None,
-                style=given.get("style") or None,
-                title=given.get("title") or None,
-                link=given.get("link") or None,
-                attributes=attributes,
-            )
+def _as_kaggle_layout(source: str, header: list[str], config: CatalogConfig) -> CatalogConfig:
+    columns, name = set(map(plain, header)), shown(source).rpartition("/")[2].lower()
+    if "id" not in columns or not (name == KAGGLE_TABLE or Path(beside(source, "images")).is_dir()):
+        raise TableError(
+            f"has no column 'image' for the photos (it has: {', '.join(header)[:300]!r}). "
+            "Name that column under `catalog.columns.image` in the config."
+        )
+    label = {"label": "articleType"} if "articletype" in columns and "label" not in columns else {}
+    return _with_columns(config, label | _named(config))
+
+
+def _named(config: CatalogConfig) -> dict[str, object]:
+    return config.columns.model_dump(exclude_defaults=True)
+
+
+def _with_columns(config: CatalogConfig, columns: dict[str, object]) -> CatalogConfig:
+    return config.model_copy(update={"columns": config.columns.model_copy(update=columns)})
+
+
+def _without_tokens(rows: list[Row | Problem]) -> list[Row | Problem]:
+    """A link that serves as an id loses its query, for a hash if only that tells it apart."""
+    counts = Counter(map(shown, {row.id for row in rows if isinstance(row, Row)}))
+
+    def id_for(link: str) -> str:
+        return (id := shown(link)) + (f"#{fingerprint(link)[:8]}" if counts[id] > 1 else "")
+
+    return [replace(row, id=id_for(row.id)) if isinstance(row, Row) else row for row in rows]

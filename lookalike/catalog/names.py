@@ -21,9 +21,7 @@ SIDES: dict[str, Side] = {
 }
 
 
-# Links may hold commas themselves, so a separator counts only where the next link starts.
-BETWEEN_PHOTOS = re.compile(r"\s*\n\s*|[\s,;|]+(?=(?:https?|s3)://)")
-NUMBER = re.compile(r"\D{0,4}?(-?(?:(?<![A-Za-z])\.)?\d+(?:[., '\xa0]\d+)*)\D{0,4}")
+WORD = re.compile(r"[^\W\d_]+|\d+")
 
 
 def tidy(text: str) -> str:
@@ -45,20 +43,6 @@ def commonest_spellings(names: Iterable[str]) -> dict[str, str]:
     return spellings
 
 
-def photos_in(cell: str) -> list[str]:
-    return list(filter(None, BETWEEN_PHOTOS.split(cell.strip())))
-
-
-def number_in(cell: str) -> float | None:
-    """Of "29.50 USD" or "€1.299,00". None if ambiguous, as "1,299" and "1.299 €" are."""
-    if not (found := NUMBER.fullmatch(cell.strip())):
-        return None
-    digits = re.sub(r"[ '\xa0]", "", found[1])
-    marks = re.findall("[.,]", digits)
-    has_unit = found[0] != found[1]
-    if re.fullmatch(rf"-?[1-9]\d{{0,2}}[,{'.' * has_unit}]\d{{3}}", digits):
-        return None
-    if len(marks) > 1 and len(set(marks)) == 1:
-        return float(digits.replace(marks[0], ""))
-    whole, _, fraction = digits.rpartition(marks[-1]) if marks else (digits, "", "0")
-    return float(f"{re.sub('[.,]', '', whole)}.{fraction}")
+def words_in(name: str) -> list[str]:
+    """Of `baseColour`, `base_colour` or `Base colour:`, the same two."""
+    return WORD.findall(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", tidy(name)).lower())

@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from lookalike.catalog.cells import plain_values
 from lookalike.catalog.names import Side, plain
 from lookalike.config.catalog import SAMPLES
 from lookalike.fingerprints import fingerprint
@@ -14,6 +15,7 @@ from lookalike.stored import Array, Stored
 UNLEARNED = -1
 # Where the label is one column among the attributes, it goes by a name that none of them has.
 LABEL = ""
+PRIVATE_COLUMN = "private column"
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +31,7 @@ class Row:
     title: str | None = None
     link: str | None = None
     attributes: dict[str, str] = field(default_factory=dict)
+    in_stock: bool = True
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,14 +72,19 @@ class Product:
     attributes: dict[str, str] = field(default_factory=dict)
     where: str = field(default="", compare=False)
     fold: int = 0
+    in_stock: bool = True
 
     @classmethod
     def of(cls, row: Row, photo: Photo) -> Self:
         described = (row.label, row.side, row.style, row.title, row.link, row.attributes)
-        return cls(row.id, (photo,), *described, row.where)
+        return cls(row.id, (photo,), *described, row.where, in_stock=row.in_stock)
 
     def value_of(self, column: str) -> str | None:
         return self.label if column == LABEL else self.attributes.get(column)
+
+    def values_of(self, column: str) -> frozenset[str]:
+        """By their plain names. A cell may have several, or none."""
+        return plain_values(self.value_of(column) or "")
 
 
 @dataclass(frozen=True)
@@ -100,6 +108,7 @@ class Catalog(Stored):
     source: str
     listed: int = 0  # Rows, one for each photo, with those that were left out.
     label_column: str = "label"
+    private_columns: list[str] = []
     products: list[Product]
     classes: list[str]
     problems: list[Problem]
@@ -128,17 +137,25 @@ class Catalog(Stored):
         return Examples(
             photos=[photo for product in products for photo in product.photos],
             products=owners,
-            labels=self.numbered(owners, LABEL, self.classes),
+            labels=self.numbered(owners, self.classes),
             folds=np.array([owner.fold for owner in owners], int),
             validation=np.array([owner.side == "validation" for owner in owners], bool),
         )
 
     @staticmethod
-    def numbered(products: Sequence[Product], column: str, values: Sequence[str]) -> Array:
-        """Each product's cell as its place among `values`, or UNLEARNED."""
+    def numbered(products: Sequence[Product], classes: Sequence[str]) -> Array:
+        """Each product's label as its place among `classes`, or UNLEARNED."""
+        numbers = {plain(name): number for number, name in enumerate(classes)}
+        return np.array([numbers.get(plain(p.label or ""), UNLEARNED) for p in products], int)
+
+    @staticmethod
+    def multi_hot(products: Sequence[Product], column: str, values: Sequence[str]) -> Array:
+        """For each product, a flag for each of `values` that its cell has."""
         numbers = {plain(value): number for number, value in enumerate(values)}
-        cells = (plain(product.value_of(column) or "") for product in products)
-        return np.array([numbers.get(cell, UNLEARNED) for cell in cells], int)
+        flags = np.zeros((len(products), len(values)), bool)
+        for row, product in enumerate(products):
+            flags[row, [numbers[v] for v in product.values_of(column) if v in numbers]] = True
+        return flags
 
     def fingerprint(self) -> str:
         """Changes with any id, photo, label, side or attribute, and not with where files lie."""

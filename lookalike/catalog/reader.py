@@ -1,33 +1,37 @@
 """The one way from a source to a catalog."""
 
 from collections.abc import Sequence
-from pathlib import Path, PurePosixPath
 
-from lookalike.catalog.fashion_mnist import holds_idx_files, read_fashion_mnist
-from lookalike.catalog.folders import list_folders
+from lookalike.catalog.advice import similar_classes, unreadable_numbers
+from lookalike.catalog.discovery import list_source
 from lookalike.catalog.gathering import gather
 from lookalike.catalog.inspection import inspect_photos
 from lookalike.catalog.labels import learnable_classes, settle_labels
-from lookalike.catalog.listing import KAGGLE_TABLE, Listing, list_table
-from lookalike.catalog.names import plain
 from lookalike.catalog.products import Catalog, Problem, Row
 from lookalike.catalog.samples import sample_folder
 from lookalike.catalog.split import split
-from lookalike.config import CatalogConfig, Columns
+from lookalike.config import CatalogConfig
 from lookalike.config.catalog import SAMPLES
+from lookalike.config.secrets import with_secrets
 from lookalike.errors import LookalikeError
 from lookalike.features.store import Store
-from lookalike.sources.addresses import locate, shown
+from lookalike.sources.addresses import is_remote, locate, shown
 from lookalike.sources.fetcher import Fetcher
 
 
-def read_catalog(config: CatalogConfig, stores: Sequence[Store] = (), name: str = "") -> Catalog:
-    """`stores` remember the photos under `name`, so that none is fetched again while unchanged."""
+def read_catalog(
+    config: CatalogConfig, stores: Sequence[Store] = (), name: str = "", learned: Sequence[str] = ()
+) -> Catalog:
+    """`stores` remember the photos under `name`, so that none is fetched again while unchanged.
+
+    The `learned` columns are kept beside those that the config shows.
+    """
+    given, config = config.source, with_secrets(config).learning(learned)
     source = (
         str(sample_folder(config.source)) if config.source in SAMPLES else locate(config.source)
     )
-    fetcher = Fetcher(config.fetch)
-    listed, label_column = _list(source, config, fetcher)
+    fetcher = Fetcher.of(config)
+    listed, label_column, private_columns = list_source(source, config, fetcher)
     rows = [row for row in listed if isinstance(row, Row)]
     of_rows = [problem for problem in listed if isinstance(problem, Problem)]
     if not (count := len(rows) + sum(problem.left_out for problem in of_rows)):
@@ -40,13 +44,15 @@ def read_catalog(config: CatalogConfig, stores: Sequence[Store] = (), name: str 
     products, of_photos = gather(rows, seen)
     products, of_split = split(products, config)
     classes, of_classes = learnable_classes(products, config.min_class_size)
+    advice = [*similar_classes(products), *unreadable_numbers(products)]
     return Catalog(
-        source=config.source if config.source in SAMPLES else shown(source),
+        source=shown(given if given in SAMPLES or is_remote(given) else source),
         listed=count,
         label_column=label_column,
+        private_columns=list(private_columns),
         products=products,
         classes=classes,
-        problems=of_rows + of_photos + of_labels + of_classes + of_split,
+        problems=of_rows + of_photos + of_labels + of_classes + of_split + advice,
     )
 
 
@@ -54,28 +60,9 @@ def require_usable(catalog: Catalog, config: CatalogConfig) -> None:
     left_out = [problem for problem in catalog.problems if problem.left_out]
     if not catalog.products or len(left_out) > config.max_left_out * catalog.listed:
         examples = "".join(f"\n  {problem}" for problem in left_out[:5])
+        if not (catalog.products or config.image_root) and left_out[0].kind == "missing photo":
+            examples += "\n`catalog.image_root` names the folder or link that paths start from."
         raise LookalikeError(
             f"{len(left_out)} of the {catalog.listed} rows of {catalog.source} can't be used "
             f"(`catalog.max_left_out` allows {config.max_left_out:.0%}). The first:{examples}"
         )
-
-
-def _list(source: str, config: CatalogConfig, fetcher: Fetcher) -> Listing:
-    files = fetcher.files(source)
-    if files is None:
-        return list_table(source, config, fetcher)
-    if PurePosixPath(KAGGLE_TABLE) in files:
-        return list_table(f"{source.rstrip('/')}/{KAGGLE_TABLE}", config, fetcher)
-    if config.columns != Columns() or {*config.keep, *config.drop} - {"label"}:
-        raise LookalikeError(
-            f"{source} is a folder, so it has no columns to name, and only `label` to filter by. "
-            "If its products are listed in a table, give that file as the catalog."
-        )
-    is_idx = holds_idx_files(Path(source))
-    listed = read_fashion_mnist(Path(source)) if is_idx else list_folders(source, files)
-    keep, drop = (set(map(plain, rule.get("label", []))) for rule in (config.keep, config.drop))
-
-    def is_wanted(label: str) -> bool:
-        return (not keep or label in keep) and label not in drop
-
-    return Listing([r for r in listed if isinstance(r, Problem) or is_wanted(plain(r.label or ""))])

@@ -26,7 +26,7 @@ def check(
     Ends with status 1 if so much is wrong that `train` would stop.
     """
     from lookalike.catalog.reader import read_catalog, require_usable
-    from lookalike.catalog.report import describe_catalog, write_problems
+    from lookalike.catalog.report import describe_catalog, faults_of, write_problems
     from lookalike.cli.run_config import read_run_config
     from lookalike.config import parse_config
     from lookalike.features.store import home_store
@@ -36,7 +36,7 @@ def check(
     settings = whole.catalog
     if out:
         require_writable(out, [".csv"], settings.source)
-    found = read_catalog(settings, [home_store()], whole.name)
+    found = read_catalog(settings, [home_store()], whole.name, whole.attributes or ())
     if as_json:
         for product in found.products:
             line = {
@@ -46,7 +46,9 @@ def check(
                 "split": product.side,
                 "style": product.style,
                 "title": product.title,
+                "link": product.link,
                 "attributes": product.attributes,
+                "in_stock": product.in_stock,
             }
             print(json.dumps(line))
         for problem in found.problems:
@@ -55,7 +57,8 @@ def check(
             print(json.dumps(told))
     else:
         lines = describe_catalog(found, EXAMPLES, "--out FILE.csv and --json list them all.")
-        click.echo("\n".join(map(printable, lines)) + ("" if found.problems else "\nNo problems."))
+        verdict = [] if faults_of(found) else ["No problems."]
+        click.echo("\n".join(map(printable, [*lines, *verdict])))
     if out:
         with writing(out) as file:
             write_problems(found, file)

@@ -57,9 +57,10 @@ def tag(
 @click.option("--all", "everything", is_flag=True, help="Find every product's lookalikes.")
 @click.option("-k", default=10, help="How many products to find.")
 @click.option(
-    "--filter", "filters", multiple=True, metavar="COLUMN=VALUE", help="Or A,B, or 10..50."
+    "--filter", "filters", multiple=True, metavar="COLUMN=VALUE", help="Or A,B, 10..50, != or <."
 )
 @click.option("--one-per-style", is_flag=True, help="Show each style in one colour only.")
+@click.option("--include-sold-out", is_flag=True, help="Find sold-out products too.")
 @click.option("--diversity", default=0.0, help="From 0 to 1: how unlike each other results are.")
 @box
 @options.as_json
@@ -72,6 +73,7 @@ def search(
     k: int,
     filters: Sequence[str],
     one_per_style: bool,
+    include_sold_out: bool,
     diversity: float,
     box: str | None,
     as_json: bool,
@@ -85,7 +87,8 @@ def search(
 
     if bool(photos) + bool(ids) + everything != 1:
         raise click.UsageError("Give one of: photos or folders, --id, or --all.")
-    asked, queries = Options(k, filters, one_per_style, diversity), _queries(photos, box)
+    asked = Options(k, filters, one_per_style, diversity, include_sold_out)
+    queries = _queries(photos, box)
     engine = _champion(name, out, ".jsonl")
     if everything:
         shelf = engine.release.shelf

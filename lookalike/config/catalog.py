@@ -1,6 +1,7 @@
 """Where the catalog is, and how to read and split it."""
 
-from typing import Annotated
+from collections.abc import Iterable
+from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt
 
@@ -21,6 +22,7 @@ class Columns(Settings):
     style: str | None = None
     title: str | None = None
     link: str | None = None
+    stock: str | None = None
 
 
 class FetchConfig(Settings):
@@ -36,6 +38,9 @@ class FetchConfig(Settings):
 class CatalogConfig(Settings):
     source: str = SAMPLE
     columns: Columns = Columns()
+    levels: Values = []
+    image_root: str | None = None
+    shop_url: str | None = Field(None, pattern=r"(?i)^https?://[^/@?#\s]+(/[^?#\s]*)?$")
     fetch: FetchConfig = FetchConfig()
     keep: dict[str, Values] = {}
     drop: dict[str, Values] = {}
@@ -48,3 +53,14 @@ class CatalogConfig(Settings):
     test_share: float = Field(0.2, gt=0, lt=1)
     validation_share: float = Field(0.1, gt=0, le=0.5)
     folds: int = Field(5, ge=2, le=10)
+    _learned: tuple[str, ...] = ()
+
+    @property
+    def learned(self) -> tuple[str, ...]:
+        """Columns that are shown, where a table has them, because models learn them."""
+        return self._learned
+
+    def learning(self, columns: Iterable[str]) -> Self:
+        copy = self.model_copy()
+        copy._learned = tuple(columns)
+        return copy

@@ -6,7 +6,6 @@ from pathlib import Path
 import faiss
 import numpy as np
 
-from lookalike.catalog.names import plain
 from lookalike.catalog.products import LABEL, Catalog, Examples, Product
 from lookalike.evaluation.sheets import COLUMNS, RIGHT, WRONG, Tile, draw_sheet, pictures
 from lookalike.features.cache import FeatureCache
@@ -68,14 +67,14 @@ def find_copies(
 def agreement(catalog: Catalog, queries: Examples, found: Found, columns: Sequence[str]) -> Array:
     """For each query that has all of the columns, the share of its results that match in all."""
 
-    def cells(product: Product) -> list[str]:
-        return [plain(product.value_of(column) or "") for column in columns]
+    def agree(one: Product, other: Product) -> bool:
+        return all(one.values_of(column) & other.values_of(column) for column in columns)
 
     return np.array(
         [
-            np.mean([cells(catalog.products[n]) == wanted for n in results] or [False])
+            np.mean([agree(query, catalog.products[n]) for n in results] or [False])
             for query, results in zip(queries.products, found, strict=True)
-            if all(wanted := cells(query))
+            if all(map(query.values_of, columns))
         ]
     )
 

@@ -27,9 +27,9 @@ def score_tagging(
     figures["unsure_share"] = float(np.mean([tag.unsure for tag in tags]))
     for attribute in release.models.tagger.attributes:
         right = [
-            plain(cell) == plain(tag.attributes[attribute.column])
+            plain(tag.attributes[attribute.column]) in values
             for product, tag in zip(test.products, tags, strict=True)
-            if (cell := product.value_of(attribute.column))
+            if (values := product.values_of(attribute.column))
         ]
         if right:  # MLflow takes few characters in a metric's name.
             name = re.sub(r"[^\w -]", "_", attribute.column)[:200]

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.stats import norm
 
 from lookalike.catalog.names import plain
-from lookalike.catalog.products import LABEL, UNLEARNED, Catalog, Examples
+from lookalike.catalog.products import LABEL, Catalog, Examples
 from lookalike.config.operations import GateConfig
 from lookalike.evaluation.searching import agreement, find_copies, search_among, search_queries
 from lookalike.features.cache import FeatureCache
@@ -99,9 +99,10 @@ def _tagging(
         rows = np.flatnonzero(cells != "")
         right, belief = [], []
         for release, own in zip(releases, seen, strict=True):
-            truth = Catalog.numbered(test.products, column, release.models.values[column])[rows]
-            right.append(own.probabilities[column][rows].argmax(axis=1) == truth)
-            belief.append(own.probabilities[column][rows, truth] * (truth != UNLEARNED))
+            truth = Catalog.multi_hot(test.products, column, release.models.values[column])[rows]
+            probabilities = own.probabilities[column][rows]
+            right.append(truth[np.arange(len(rows)), probabilities.argmax(axis=1)])
+            belief.append((probabilities * truth).sum(axis=1))
         of, margin = (
             (f" of {column}", config.attribute_margin) if column != LABEL else ("", config.margin)
         )

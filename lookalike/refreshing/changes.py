@@ -83,4 +83,4 @@ def _digests(product: Product) -> list[str]:
 
 
 def _values(product: Product) -> tuple[object, ...]:
-    return product.attributes, product.title, product.link, product.style
+    return product.attributes, product.title, product.link, product.style, product.in_stock

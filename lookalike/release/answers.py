@@ -18,6 +18,7 @@ class Options:
     filters: Sequence[str] = ()
     one_per_style: bool = False
     diversity: float = 0
+    include_sold_out: bool = False
 
     def __post_init__(self) -> None:
         if not 1 <= self.k <= MAX_RESULTS:

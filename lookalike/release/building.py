@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lookalike.catalog.products import UNLEARNED, Catalog
+from lookalike.catalog.products import Catalog
 from lookalike.features.cache import FeatureCache
 from lookalike.features.encoder import THUMBNAILS
 from lookalike.release.contents import Release
@@ -33,9 +33,9 @@ def build_release(
             numbers=together.argmax(axis=1).astype(np.int32), confidence=together.max(axis=1)
         )
         # What the catalog says of a product is taken over what its photos suggest.
-        given = catalog.numbered(products, column, values)
-        known = given != UNLEARNED
-        together[known] = given[known, None] == np.arange(len(values))
+        given = catalog.multi_hot(products, column, values)
+        known = given.any(axis=1)
+        together[known] = given[known]
         traits[column] = together[owners]
 
     sample = seen.rows(np.random.default_rng(0).permutation(len(owners))[:TUNING_QUERIES])

@@ -8,8 +8,9 @@ from urllib.parse import quote
 
 import numpy as np
 
+from lookalike.catalog.cells import plain_values, safe_link
 from lookalike.catalog.names import plain
-from lookalike.catalog.products import LABEL, UNLEARNED
+from lookalike.catalog.products import LABEL
 from lookalike.errors import UnknownProductError
 from lookalike.release.answers import Lookalikes, Options, ProductTag, Result, Similar, Tag
 from lookalike.release.filters import products_matching
@@ -58,10 +59,7 @@ class Release(Stored):
     ) -> list[Similar]:
         """A product is found by its first photo, and never among its own results."""
         products = np.array(list(map(self.position, ids)))
-        probabilities = {
-            column: np.eye(len(values), dtype=np.float32)[self._numbers[column][products]]
-            for column, values in self.models.values.items()
-        }
+        probabilities = {column: self._shares(column, products) for column in self.models.values}
         looks = self.models.space.looks_in(self.index.first_vectors(products))
         wanted = self.wanted(options, among)
         seen = Seen(probabilities, self.shelf.familiar[products], looks)
@@ -82,8 +80,10 @@ class Release(Stored):
         return product
 
     def wanted(self, options: Options, among: Array | None = None) -> Wanted:
-        if (matching := products_matching(self.shelf, options.filters)) is not None:
-            among = matching if among is None else matching & among
+        in_stock = None if options.include_sold_out else self.shelf.in_stock
+        for mask in (products_matching(self.shelf, options.filters), in_stock):
+            if mask is not None:
+                among = mask if among is None else mask & among
         groups = self.shelf.styles if options.one_per_style else None
         return Wanted(options.k, among, groups, options.diversity)
 
@@ -96,28 +96,38 @@ class Release(Stored):
         found: dict[int, list[Match]] = {}
         for label in np.unique(labels):
             rows = np.flatnonzero(labels == label)
-            among = (self._numbers[LABEL] == label) & (
-                True if wanted.among is None else wanted.among
-            )
+            among = (self._labels == label) & (True if wanted.among is None else wanted.among)
             besides = None if wanted.besides is None else wanted.besides[rows]
             within = replace(wanted, among=among, besides=besides)
             nearest = self.index.nearest(space, queries[rows], most[rows], within, look_first)
             found.update(zip(rows, nearest, strict=True))
         return [found[row] for row in range(len(labels))]
 
+    def _shares(self, column: str, products: Array) -> Array:
+        """Each product's values in a learned column: the catalog's if it can be, else a guess."""
+        values = self.models.values[column]
+        flags = np.zeros((len(products), len(values)), np.float32)
+        if column in self.shelf.columns:
+            flags += self._values_by_cell[column][self.shelf.columns[column].codes[products]]
+        unknown = np.flatnonzero(~flags.any(axis=1))
+        flags[unknown, self.shelf.guesses[column].numbers[products[unknown]]] = 1
+        return flags / flags.sum(axis=1, keepdims=True)
+
     @cached_property
-    def _numbers(self) -> dict[str, Array]:
-        """Each product's value in each learned column: the catalog's if it can be, else a guess."""
-        numbers = {}
+    def _values_by_cell(self) -> dict[str, Array]:
+        tables = {}
         for name, values in self.models.values.items():
-            numbers[name] = self.shelf.guesses[name].numbers
             if (column := self.shelf.columns.get(name)) is not None:
-                learned = np.full(len(column.values), UNLEARNED, np.int32)
+                tables[name] = np.zeros((len(column.values), len(values)), bool)
                 for number, value in enumerate(values):
-                    learned[column.codes_by_name.get(plain(value), [])] = number
-                given = learned[column.codes]
-                numbers[name] = np.where(given == UNLEARNED, numbers[name], given)
-        return numbers
+                    tables[name][column.codes_by_name.get(plain(value), []), number] = True
+        return tables
+
+    @cached_property
+    def _labels(self) -> Array:
+        known, codes = self._values_by_cell[LABEL], self.shelf.columns[LABEL].codes
+        guessed = self.shelf.guesses[LABEL].numbers
+        return np.where(known.sum(axis=1)[codes] > 0, known.argmax(axis=1)[codes], guessed)
 
     def _guessed(self, seen: Seen, row: int) -> Guessed:
         return {
@@ -148,11 +158,13 @@ class Release(Stored):
 
     def _results(self, matches: Sequence[Match], query: Tag) -> list[Result]:
         asked = {LABEL: query.label} | query.attributes
-        same = {column: plain(value) for column, value in asked.items() if value}
+        same = {column: plain_values(value) for column, value in asked.items() if value}
         results = []
         for match in matches:
             id, cells = self.shelf.ids.text(match.product), self.shelf.cells(match.product)
-            shared = [column for column in same if plain(cells.get(column, "")) == same[column]]
+            shared = [
+                column for column in same if same[column] & plain_values(cells.get(column, ""))
+            ]
             result = Result(
                 id=id,
                 score=round(match.score, 4),
@@ -160,7 +172,7 @@ class Release(Stored):
                 attributes=cells,
                 shared=list(map(self.shelf.name_of, shared)),
                 title=self.shelf.titles.text(match.product) or None,
-                link=self.shelf.links.text(match.product) or None,
+                link=safe_link(self.shelf.links.text(match.product)),
                 thumbnail=thumbnail_address(id),
             )
             results.append(result)

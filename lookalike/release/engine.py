@@ -68,7 +68,7 @@ class Engine:
         for encoder, pace in product(self.release.models.encoders(), paces):
             self._forward(encoder, pace)(encoder.inputs([views(picture, [encoder])]))
         picture.save(blank := BytesIO(), "PNG")
-        [answer] = self.search([Query("blank", blank.getvalue())], Options())
+        [answer] = self.search([Query("blank", blank.getvalue())], Options(include_sold_out=True))
         if isinstance(answer, Failure) or not (
             answer.results and isfinite(answer.results[0].score)
         ):

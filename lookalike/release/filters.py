@@ -1,18 +1,20 @@
-"""Filters as users type them: colour=Black, colour=Black,Blue, price=10..50, price<=50."""
+"""Filters as users type them: colour=Black, colour!=Black,Blue, price=10..50, price<=50."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from lookalike.catalog.names import number_in, plain
+from lookalike.catalog.names import plain
+from lookalike.catalog.numbers import parse_one
 from lookalike.catalog.products import LABEL
 from lookalike.errors import LookalikeError, suggest
 from lookalike.release.shelf import Column, Shelf
 from lookalike.stored import Array
 
-FILTER = re.compile(r"(?P<column>[^<>=]+)(?P<sign>[<>]=?|=)(?P<value>.*)", re.DOTALL)
+FILTER = re.compile(r"(?P<column>[^<>=]+?)(?P<sign>[<>!]=|[<>=])(?P<value>.*)", re.DOTALL)
 COMPARISONS = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
+MAX_COMMAS_IN_A_VALUE = 8
 
 
 def products_matching(shelf: Shelf, filters: Sequence[str]) -> Array | None:
@@ -37,24 +39,38 @@ def products_matching(shelf: Shelf, filters: Sequence[str]) -> Array | None:
 
 def _values_matching(column: Column, sign: str, value: str, text: str) -> Array:
     def compared(sign: str, bound: str) -> Array:
-        if (number := number_in(bound)) is None:
-            raise LookalikeError(f"In the filter {text!r}, {bound!r} isn't a number.")
+        if (number := parse_one(bound)) is None:
+            raise LookalikeError(f"In the filter {text!r}, {bound!r} isn't a number like 1299.50.")
         if np.isnan(column.numbers).all():
             raise LookalikeError(f"The filter {text!r} needs numbers, and its column has none.")
         return COMPARISONS[sign](column.numbers, number)
 
-    if sign != "=":
-        return compared(sign, value)
-    is_one_value = plain(value) in column.codes_by_name
-    if ".." in value and not is_one_value:
-        bounds = zip((">=", "<="), value.split("..", 1), strict=True)
-        flags = ~np.isnan(column.numbers)
-        for comparison, bound in bounds:
-            flags &= compared(comparison, bound) if bound else True
-        return flags
+    if sign == "!=":
+        return ~_values_matching(column, "=", value, text)
+    if sign in COMPARISONS:
+        return column.any_number(compared(sign, value))
+    if ".." in value and plain(value) not in column.codes_by_name:
+        within = ~np.isnan(column.numbers)
+        for comparison, bound in zip((">=", "<="), value.split("..", 1), strict=True):
+            within &= compared(comparison, bound) if bound else True
+        return column.any_number(within)
     flags = np.zeros(len(column.values), bool)
-    for choice in [value] if is_one_value else re.split("[,|]", value):
+    for choice in _choices(column, value):
         flags[column.codes_by_name.get(plain(choice), [])] = True
         if re.fullmatch(r"[1-9]\d*(\.\d+)?", choice.strip()):  # So that 10 finds "10.00 USD".
-            flags |= column.numbers == float(choice)
+            flags |= column.any_number(column.numbers == float(choice))
     return flags
+
+
+def _choices(column: Column, value: str) -> Iterator[str]:
+    """A comma parts two choices, unless the column has a value with that comma in it."""
+    for alternatives in value.split("|"):
+        parts, start = alternatives.split(","), 0
+        while start < len(parts):
+            ends = range(min(len(parts), start + MAX_COMMAS_IN_A_VALUE), start, -1)
+            known = (
+                end for end in ends if plain(",".join(parts[start:end])) in column.codes_by_name
+            )
+            end = next(known, start + 1)
+            yield ",".join(parts[start:end])
+            start = end

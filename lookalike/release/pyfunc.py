@@ -19,10 +19,11 @@ class LookalikeModel:
 
     def predict(self, photos: pd.DataFrame, params: dict[str, Any] | None = None) -> pd.DataFrame:
         queries = [Query("", bytes(content)) for content in photos["photo"]]
-        k, filters = (params or {}).get("k", DEFAULT_RESULTS), (params or {}).get("filter", [])
-        answers = (
-            self._engine.search(queries, Options(k, filters)) if k else self._engine.tag(queries)
-        )
+        params = params or {}
+        if k := params.get("k", DEFAULT_RESULTS):
+            sold_out = params.get("include_sold_out", False)
+            options = Options(k, params.get("filter", []), include_sold_out=sold_out)
+        answers = self._engine.search(queries, options) if k else self._engine.tag(queries)
         rows = [dict.fromkeys(COLUMNS) | answer.model_dump(exclude={"photo"}) for answer in answers]
         return pd.DataFrame(rows, index=photos.index, columns=COLUMNS, dtype=object)
 

@@ -3,12 +3,16 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import Self
 
 import numpy as np
 
-from lookalike.catalog.names import number_in, plain
+from lookalike.catalog.cells import values_in
+from lookalike.catalog.names import commonest_spellings, plain
+from lookalike.catalog.numbers import parse_numbers
 from lookalike.catalog.products import LABEL, Catalog
+from lookalike.catalog.public_columns import is_price
 from lookalike.stored import Array, Stored
 
 EMPTY = 0
@@ -35,29 +39,48 @@ class Blobs(Stored):
 
 
 class Column(Stored):
-    """Each distinct value is kept once, with the number that it reads as, if any."""
+    """Each distinct cell is kept once. `numbers` has those that the cells read as."""
 
     values: Blobs
     numbers: Array
     codes: Array
+    number_codes: Array | None = None  # The cell that each number is in, where one has several.
 
     @classmethod
-    def of(cls, cells: Iterable[str | None]) -> Self:
+    def of(cls, cells: Iterable[str | None], are_prices: bool = False) -> Self:
         known = {"": EMPTY}
         codes = np.array([known.setdefault(cell or "", len(known)) for cell in cells])
-        numbers = np.array([number_in(value) for value in known], float)
-        narrow = codes.astype(np.min_scalar_type(len(known)))
-        return cls(values=Blobs.of(known), numbers=numbers, codes=narrow)
+        parts = [(code, part) for cell, code in known.items() for part in values_in(cell) or [""]]
+        numbers = parse_numbers((part for _, part in parts), are_prices)
+        return cls(
+            values=Blobs.of(known),
+            numbers=np.array([numbers.get(part) for _, part in parts], float),
+            codes=codes.astype(np.min_scalar_type(len(known))),
+            number_codes=np.array([code for code, _ in parts]) if len(parts) > len(known) else None,
+        )
 
     def __getitem__(self, product: int) -> str:
         return self.values.text(int(self.codes[product]))
 
+    def any_number(self, flags: Array) -> Array:
+        """From a flag for each number to one for each cell."""
+        if self.number_codes is None:
+            return flags
+        return np.bincount(self.number_codes[flags], minlength=len(self.values)) > 0
+
     @cached_property
     def codes_by_name(self) -> dict[str, list[int]]:
+        """For each value, the cells that have it."""
         codes: dict[str, list[int]] = {}
         for code in range(len(self.values)):
-            codes.setdefault(plain(self.values.text(code)), []).append(code)
+            cell = self.values.text(code)
+            for value in {cell, *values_in(cell)}:
+                codes.setdefault(plain(value), []).append(code)
         return codes
+
+    def distinct_values(self) -> list[str]:
+        cells = map(self.values.text, range(len(self.values)))
+        return [v for _, v in sorted(commonest_spellings(chain(*map(values_in, cells))).items())]
 
 
 class Guesses(Stored):
@@ -80,6 +103,7 @@ class Shelf(Stored):
     columns: dict[str, Column]
     guesses: dict[str, Guesses]
     familiar: Array
+    in_stock: Array | None = None  # None where nothing is sold out.
 
     @classmethod
     def of(
@@ -92,6 +116,7 @@ class Shelf(Stored):
         products = catalog.products
         names = dict.fromkeys([LABEL, *(name for p in products for name in p.attributes)])
         firsts: dict[str, int] = {}
+        in_stock = np.array([product.in_stock for product in products])
         styles = [firsts.setdefault(p.style, n) if p.style else n for n, p in enumerate(products)]
         return cls(
             ids=Blobs.of(product.id for product in products),
@@ -101,9 +126,13 @@ class Shelf(Stored):
             thumbnails=Blobs.of(thumbnails),
             styles=np.array(styles, np.int32),
             label_column=catalog.label_column,
-            columns={name: Column.of(p.value_of(name) for p in products) for name in names},
+            columns={
+                name: Column.of((p.value_of(name) for p in products), is_price(name))
+                for name in names
+            },
             guesses=guesses,
             familiar=familiar,
+            in_stock=None if in_stock.all() else in_stock,
         )
 
     def __len__(self) -> int:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import eigh
 from sklearn.decomposition import PCA
 
-from lookalike.catalog.products import LABEL, UNLEARNED, Catalog, Photo, Product
+from lookalike.catalog.products import LABEL, Catalog, Photo, Product
 from lookalike.config import SearchConfig
 from lookalike.features.cache import FeatureCache
 from lookalike.features.encoder import COLOURS, Encoder, Features
@@ -81,10 +81,7 @@ def _traits(
     """Each value has a dimension to itself or, if they are too many, the rarest share a few."""
     if not values:
         return []
-    counts = []
-    for column, learned in values.items():
-        numbers = Catalog.numbered(products, column, learned)
-        counts.append(np.bincount(numbers[numbers != UNLEARNED], minlength=len(learned)))
+    counts = [Catalog.multi_hot(products, name, own).sum(axis=0) for name, own in values.items()]
     ranks = np.argsort(np.argsort(-np.concatenate(counts), kind="stable"))
     codes = np.eye(len(ranks), min(len(ranks), MOST_TRAIT_WIDTH), dtype=np.float32)
     if len(ranks) > MOST_TRAIT_WIDTH:

@@ -42,8 +42,9 @@ async def search_options(
     ] = (),
     one_per_style: bool = False,
     diversity: Annotated[float, Parameter(ge=0, le=1)] = 0,
+    include_sold_out: bool = False,
 ) -> Options:
-    return Options(k, filter, one_per_style, diversity)
+    return Options(k, filter, one_per_style, diversity, include_sold_out)
 
 
 def create_api(champion: Champion, threads: int, explain: Explain | None) -> APIRouter:

@@ -21,7 +21,7 @@ class HiddenProducts:
         """Whether the list has changed."""
         try:
             content, stamp = self._fetcher.fetch(self._address, self._stamp)
-            ids = self.ids if content is None else _ids_in(as_text(content))
+            ids = self.ids if content is None else _ids_in(as_text(content)[0])
         except LookalikeError as error:
             self._fetcher = Fetcher()  # The old one would take a host that was down to stay so.
             raise LookalikeError(f"{shown(self._address)}: {error.message}") from None

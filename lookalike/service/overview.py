@@ -5,10 +5,11 @@ from typing import Self
 import numpy as np
 from pydantic import BaseModel
 
+from lookalike.release.answers import Options
 from lookalike.release.contents import thumbnail_address
 from lookalike.service.champion import Live
 
-MOST_VALUES, EXAMPLES = 200, 8
+MOST_VALUES, MOST_CELLS, EXAMPLES = 200, 5000, 8
 
 
 class Overview(BaseModel):
@@ -26,15 +27,13 @@ class Overview(BaseModel):
         release = live.engine.release
         shelf = release.shelf
         values = {
-            shelf.name_of(name): [
-                column.values.text(codes[0])
-                for key, codes in sorted(column.codes_by_name.items())
-                if key
-            ]
+            shelf.name_of(name): distinct
             for name, column in shelf.columns.items()
-            if len(column.values) <= MOST_VALUES
+            if len(column.values) <= MOST_CELLS
+            and len(distinct := column.distinct_values()) <= MOST_VALUES
         }
-        shown = np.arange(len(shelf)) if live.among is None else np.flatnonzero(live.among)
+        among = release.wanted(Options(), live.among).among
+        shown = np.arange(len(shelf)) if among is None else np.flatnonzero(among)
         examples = np.random.default_rng(0).choice(shown, min(EXAMPLES, len(shown)), replace=False)
         return cls(
             version=live.version.version,

@@ -25,6 +25,7 @@ QUERY_PACKAGES = (
     "openvino",
     "pillow",
     "pillow-heif",
+    "price-parser",
     "pydantic",
     "tqdm",
 )
@@ -60,6 +61,7 @@ def _save_model(folder: Path, release: Release, origin: Origin, cache: FeatureCa
                     [
                         ParamSpec("k", "long", DEFAULT_RESULTS),
                         ParamSpec("filter", "string", [], (-1,)),
+                        ParamSpec("include_sold_out", "boolean", False),
                     ]
                 ),
             ),

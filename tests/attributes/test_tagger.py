@@ -30,6 +30,7 @@ def fit(cache):
             product(n, fold=n % 5),
             side="test" if n >= 300 else "train",
             attributes={"shelf": "xy"[n % 2], "price": str(kind), "sku": f"sku-{n}"}
+            | {"material": f"{'ABC'[kind]}|blend {n % 40}"}
             | ({"colour": ["Red", "Green", "Blue"][kind]} if n % 3 == 0 else {}),
         )
         for n, kind in enumerate(KINDS)
@@ -49,19 +50,37 @@ def fit(cache):
 
 
 def test_columns_that_photos_show_are_picked_and_their_empty_cells_filled(fit):
-    [colour] = (tagger := fit()).attributes
+    [_, colour] = (tagger := fit()[0]).attributes
     guesses = tagger.tags(features(FEATURES)).probabilities["colour"].argmax(axis=1)
     assert [colour.values[n] for n in guesses] == [["Red", "Green", "Blue"][kind] for kind in KINDS]
 
 
 def test_named_columns_are_learned_whatever_they_are(fit):
-    assert [a.column for a in fit(attributes=["Shelf", "price"]).attributes] == ["shelf", "price"]
-    assert not fit(attributes=[]).attributes
+    assert [a.column for a in fit(attributes=["Shelf", "price"])[0].attributes] == [
+        "shelf",
+        "price",
+    ]
+    assert not fit(attributes=[])[0].attributes
     with pytest.raises(LookalikeError, match="Did you mean 'colour'"):
         fit(attributes=["color"])
 
 
 def test_a_photo_unlike_the_catalog_is_not_familiar(fit):
-    tagger = fit()
+    tagger, _ = fit()
     assert tagger.tags(features(FEATURES[300:])).familiar.mean() > 0.85
     assert not tagger.tags(features(RANDOM.normal(0, 2, (50, 64)).astype("f2"))).familiar.any()
+
+
+def test_a_cell_of_several_values_teaches_each(fit):
+    [material] = (tagger := fit(attributes=["material"])[0]).attributes
+    guesses = tagger.tags(features(FEATURES[300:])).probabilities["material"].argmax(axis=1)
+    assert [material.values[n] for n in guesses] == ["ABC"[kind] for kind in KINDS[300:]]
+    assert material.accuracy > 0.95
+
+
+def test_each_column_that_is_not_learned_has_its_reason(fit):
+    assert fit()[1] == {
+        "price": "it holds numbers",
+        "sku": "it has too many values for its products",
+        "shelf": "photos don't tell it better than guessing does",
+    }

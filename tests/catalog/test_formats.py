@@ -4,11 +4,9 @@ from io import BytesIO, StringIO
 
 import openpyxl
 import pyarrow.parquet
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lookalike.catalog.names import number_in, photos_in
 from lookalike.catalog.tables.delimited import SEPARATORS
 from lookalike.catalog.tables.formats import read_table
 from lookalike.catalog.tables.table import TableError
@@ -97,16 +95,11 @@ def test_a_feed_with_tabs_needs_no_quoting():
     assert cells(b'id\timage\ttitle\n1\ta\t"Nina" dress') == [["1", "a", '"Nina" dress']]
 
 
-def test_a_comma_inside_a_link_does_not_part_it():
-    links = ["https://a.test/w_3,h_4/1.jpg", "https://a.test/fetch/https://b.test/2.jpg"]
-    assert photos_in(", ".join(links)) == photos_in("|".join(links)) == links
+@given(st.text("aé€™É£ü“”…", min_size=1).map(str.strip), st.integers(1, 60))
+def test_valid_utf8_is_utf8_at_any_length(title, count):
+    table = read_table(as_csv([["1", "a.jpg", title]] * count), {"image"})
+    assert (table.lines[-1].cells[2], table.legacy_encoding) == (title, "")
 
 
-@pytest.mark.parametrize(
-    ("cell", "number"),
-    [("29.50 USD", 29.5), ("€1.299,00", 1299), ("1,299.5", 1299.5), ("9,90", 9.9), ("-3", -3),
-     ("1 299", 1299), ("1,299", None), ("1.299 €", None),
-     ("$.99", 0.99), ("Rs.499", 499), ("2012-05-01", None), ("", None)],
-)  # fmt: skip
-def test_prices_are_read_as_shops_write_them(cell, number):
-    assert number_in(cell) == number
+def test_a_byte_order_mark_under_a_blank_line_is_not_part_of_the_header():
+    assert cells("\n\ufeffid,image,title\n1,a,b".encode()) == [["1", "a", "b"]]

@@ -108,3 +108,19 @@ def test_labels_keep_their_names_when_a_class_is_added(tmp_path):
     write_folders(tmp_path, {"Shirt": 6, "shirt ": 3, "10": 6, "2": 6})
     assert read(tmp_path).classes == ["10", "2", "Shirt"]
     assert read(write_folders(tmp_path, {"1": 6})).classes == ["1", "10", "2", "Shirt"]
+
+
+def test_check_shows_classes_the_split_and_what_is_shown(tmp_path):
+    write_folders(tmp_path, {"hat": 4})
+    (tmp_path / "c.csv").write_text(
+        "image,label,split,price,qty\nhat/0.png,Hat,train,1,0\nhat/1.png,Hat,train,1,1\n"
+        "hat/2.png,Hat,validation,1,1\nhat/3.png,Cap,test,1,1\n"
+    )
+    assert lookalike("check", tmp_path / "c.csv").stdout.splitlines()[1:6] == [
+        "  Classes: Hat 3, Cap 1",
+        "  Split: train 2, validation 1, test 1",
+        "  Sold out: 1, which are learned from, and are no search result",
+        "  Shown in answers: id, label, price",
+        "  Not shown, unless named in `catalog.show`: qty",
+    ]
+    assert json_lines("check", tmp_path / "c.csv")[0]["in_stock"] is False

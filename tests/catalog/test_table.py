@@ -1,5 +1,7 @@
 import pytest
 
+from lookalike.catalog.reader import read_catalog
+from lookalike.config import CatalogConfig
 from lookalike.errors import LookalikeError
 from tests.shops import read, write_folders
 
@@ -113,7 +115,7 @@ def test_an_unquoted_comma_in_the_last_cell_is_kept_whole_and_named(table):
 def test_columns_are_named_shown_and_hidden_by_the_config(table):
     text = "sku,front,back,cost,stock,size\n1,hat/0.png,hat/1.png,4,9,M"
     columns = {"id": "sku", "image": ["front", "back"]}
-    assert table(text, columns=columns).products[0].attributes == {"stock": "9", "size": "M"}
+    assert table(text, columns=columns).products[0].attributes == {"size": "M"}
     [product] = table(text, columns=columns, show="cost", hide="stock").products
     assert (len(product.photos), product.attributes) == (2, {"cost": "4", "size": "M"})
 
@@ -126,9 +128,91 @@ def test_stray_quotes_lose_no_row_without_a_word(table):
 
 
 def test_hidden_and_private_columns_and_tokens_are_not_kept(table):
-    text = "image,name,costprice,costume,back\nhat/0.png,Draft,4,no,https://shop.test/b?sig=secret"
-    [product] = table(text, hide="name").products
-    assert (product.title, product.attributes) == (
-        None,
-        {"costume": "no", "back": "https://shop.test/b"},
+    text = "image,name,costprice,back\nhat/0.png,Draft,4,https://shop.test/b?sig=secret"
+    [product] = table(text, hide="name", show="back").products
+    assert (product.title, product.attributes) == (None, {"back": "https://shop.test/b"})
+
+
+def kinds(catalog, kind):
+    return [problem for problem in catalog.problems if problem.kind == kind]
+
+
+def test_only_what_shops_show_anyway_is_kept_unasked(table):
+    public = ["baseColour", "Price (EUR)", "Größe", "sleeve_length", "Brand name"]
+    private = ["buy_price", "Einkaufspreis", "units_sold", "Lieferant", "supplier colour", "x1"]
+    catalog = table(f"image,{','.join(public + private)}\nhat/0.png{',v' * 11}")
+    assert (list(catalog.products[0].attributes), catalog.private_columns) == (public, private)
+
+
+def test_a_column_that_is_to_be_learned_is_kept(table, tmp_path):
+    table("image,mood,supplier\nhat/0.png,Calm,Acme")
+    config = CatalogConfig(source=str(tmp_path / "catalog.csv"))
+    assert read_catalog(config, learned=["Mood"]).products[0].attributes == {"mood": "Calm"}
+
+
+def test_one_stray_byte_is_reported_with_a_cell_that_it_garbles(table, tmp_path):
+    (tmp_path / "stray.csv").write_bytes(CLEAN.encode().replace(b"Boot", b"Boot\xa0"))
+    [problem] = kinds(read(tmp_path / "stray.csv"), "encoding")
+    assert "Windows-1252" in problem.problem and "CafÃ© hat" in problem.problem
+    assert not kinds(table(CLEAN), "encoding")
+
+
+def test_a_link_that_would_run_is_dropped(table):
+    links = [
+        "javascript:alert(1)",
+        "Java\tScript:x",
+        "data:text/html;x",
+        "/p/1",
+        "https://a:b@s.test/",
+    ]
+    text = "id,image,link,style\n" + "".join(
+        f"{n},hat/0.png,{a},{a}\n" for n, a in enumerate(links)
     )
+    products = table(text, shop_url="https://shop.test").products
+    assert [p.link for p in products] == [None] * 3 + ["https://shop.test/p/1", "https://s.test/"]
+    assert [bool(p.attributes) for p in products] == [False] * 3 + [True] * 2
+
+
+def test_variant_rows_without_photos_give_their_stock_and_price(table):
+    text = (
+        "id,image,price,Stock\n1,hat/0.png;hat/1.png,,\n1,,10,0\n1,,25,3\n1,,20,1\n"
+        "2,hat/2.png,5,sold out\n3,shoe/0.png,5,\n4,shoe/1.png,5,soon\n"
+    )
+    catalog = table(text)
+    assert [(len(p.photos), p.attributes["price"], p.in_stock) for p in catalog.products] == [
+        (2, "20", True), (1, "5", False), (1, "5", True), (1, "5", True)
+    ]  # fmt: skip
+    assert not any(problem.left_out for problem in catalog.problems)
+    assert [p.where for p in kinds(catalog, "doubtful cell")] == ["catalog.csv, line 8"]
+
+
+def test_paths_start_from_the_image_root(table, tmp_path):
+    assert len(table("image\n/0.png\n1.png", image_root=str(tmp_path / "hat")).products) == 2
+    with pytest.raises(LookalikeError, match="image_root"):
+        table("image\n0.png")
+
+
+def test_keep_matches_any_of_a_cells_values(table):
+    text = "id,image,material\n1,hat/0.png,Nylon|Wool\n2,hat/1.png,Nylon"
+    assert ids(table(text, keep={"material": "wool"})) == ["1"]
+
+
+def test_cells_that_a_range_would_miss_are_named(table):
+    text = 'id,image,price\n1,hat/0.png,9\n2,hat/1.png,"1,299"\n3,hat/2.png,on request'
+    assert [problem.id for problem in kinds(table(text), "not a number")] == ["2", "3"]
+
+
+def test_classes_that_look_like_one_are_pointed_out(table):
+    labels = ["Men's Pants", "men's trousers", "T-Shirts", "Tee", "Dress", "dresses"]
+    labels += ["Shirts"] * 20 + ["Skirts", "Shorts", "Women's Pants", "Jackets"] + ["Jacket"] * 9
+    text = "id,image,label\n" + "".join(f"{n},hat/0.png,{name}\n" for n, name in enumerate(labels))
+    assert {problem.where for problem in kinds(table(text), "similar classes")} == {
+        f"class {name}" for name in ("men's trousers", "Tee", "dresses", "Jackets")
+    }
+
+
+def test_a_column_that_looks_like_the_style_is_pointed_out(table):
+    rows = (f"{n},hat/0.png,{'ab'[n // 12]},{n % 6},K{n // 3}\n" for n in range(24))
+    text = "id,image,label,shelf,ref\n" + "".join(rows)
+    assert [problem.where for problem in kinds(table(text), "likely style")] == ["column ref"]
+    assert not kinds(table(text, columns={"style": "ref"}), "likely style")

@@ -75,3 +75,29 @@ def test_every_id_is_found_where_it_is(ids):
     shelf = shelf_of([Product(id, ()) for id in ids])
     assert [shelf.position(id) for id in ids] == list(range(len(ids)))
     assert shelf.position("".join(ids) + "?") is None
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("label=Tops, Tees,Bags", [0, 1]),
+        ("label!=Tops, Tees", [1, 2]),
+        ("size=2", [1]),
+        ("size=3..5", [1]),
+        ("size!=2XL", [1, 2]),
+        ("material=nylon", [0, 2]),
+        ("material!=Wool,Silk", [2]),
+        ("price=1000..1500", [0]),
+    ],
+)
+def test_a_filter_knows_commas_sizes_and_cells_of_several_values(text, kept):
+    rows = [
+        ("Tops, Tees", "2XL", "Nylon|Wool", "Rs. 1,499"),
+        ("Bags", "2|4", "Wool", "Rs. 499"),
+        ("Tops", "", "Nylon", ""),
+    ]
+    products = [
+        Product(label, (), label, attributes={"size": a, "material": b, "price": c})
+        for label, a, b, c in rows
+    ]
+    assert np.flatnonzero(products_matching(shelf_of(products), [text])).tolist() == kept

@@ -120,3 +120,10 @@ def test_the_recall_measured_at_build_time_holds_for_other_queries(monkeypatch):
     assert recall == pytest.approx(built.recall, abs=0.02)
     assert recall > 0.95
     assert built.probes < built.cells / 3
+
+
+def test_a_sold_out_product_is_a_query_and_no_result_unless_asked_for(cache):
+    built = made_release(cache, [product(n, in_stock=n > 0) for n in range(3)], FEATURES[:3])
+    assert sorted(ids(search(built, FEATURES[:1])[0])) == [1, 2]
+    assert ids(search(built, FEATURES[:1], include_sold_out=True)[0])[0] == 0
+    assert sorted(ids(built.similar(["0"], Options())[0])) == [1, 2]

@@ -3,8 +3,11 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
-from lookalike.catalog.exports.styles import Cells, Record, Style, Variant, first, leaf
-from lookalike.catalog.names import photos_in
+from lookalike.catalog.cells import SEPARATOR, photos_in
+from lookalike.catalog.exports.categories import CategoryLists, leaf, main_category
+from lookalike.catalog.exports.sales import price_today
+from lookalike.catalog.exports.styles import Cells, Record, Style, Variant, first
+from lookalike.catalog.stock import says_in_stock
 
 MARKS = ("image_link", "image link", "g:image_link")
 
@@ -15,23 +18,31 @@ def recognises(columns: Collection[str]) -> bool:
     )
 
 
-def styles(records: Iterable[Record]) -> Iterator[Style]:
+def styles(records: Iterable[Record], shop_url: str | None) -> Iterator[Style]:
+    items = [
+        (where, cells | {n.removeprefix("g:").replace(" ", "_"): v for n, v in cells.items()})
+        for where, cells in records
+    ]
+    categories = CategoryLists(cells.get("product_type", "") for _, cells in items)
     groups = defaultdict(list)
-    for where, given in records:
-        cells = given | {name.removeprefix("g:").replace(" ", "_"): v for name, v in given.items()}
+    for where, cells in items:
         id = first(cells, "item_group_id", "id")
-        groups[id, "" if id else where].append(_variant(where, cells))
+        groups[id, "" if id else where].append(_variant(where, cells, categories))
     for (id, _), variants in groups.items():
         yield Style(variants[0].where, id, {}, [], variants)
 
 
-def _variant(where: str, cells: Cells) -> Variant:
-    category = first(cells, "product_type", "google_product_category").partition("\n")[0]
+def _variant(where: str, cells: Cells, categories: CategoryLists) -> Variant:
+    category = main_category(categories.paths_in(cells.get("product_type", "")), deepest=False)
     ours = {
-        "label": cells.get("label") or leaf(category),
+        "label": cells.get("label") or leaf(category or first(cells, "google_product_category")),
         "age group": cells.get("age_group", ""),
+        "material": cells.get("material", "").replace("/", SEPARATOR),
     }
-    photos = photos_in(f"{cells['image_link']}\n{cells.get('additional_image_link', '')}")
-    return Variant(
-        where, first(cells, "color", "colour"), photos, first(cells, "price"), cells | ours
-    )
+    starts, _, ends = cells.get("sale_price_effective_date", "").partition("/")
+    price, doubt = price_today(first(cells, "price"), first(cells, "sale_price"), starts, ends)
+    if (in_stock := says_in_stock(availability := cells.get("availability", ""))) is None:
+        doubt = f"availability {availability!r} isn't known, and is taken to be in stock"
+    photos = photos_in(cells["image_link"]) + photos_in(cells.get("additional_image_link", ""))
+    colour = first(cells, "color", "colour")
+    return Variant(where, colour, photos, price, in_stock is not False, cells | ours, doubt)

@@ -3,40 +3,56 @@
 A handle's first row has the product's own cells. Each row may add a variant, a photo or both.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from urllib.parse import quote
 
-from lookalike.catalog.exports.styles import Record, Style, Variant, colour_among, first, leaf
+from lookalike.catalog.cells import SEPARATOR, values_in
+from lookalike.catalog.exports.categories import leaf
+from lookalike.catalog.exports.styles import (
+    Cells,
+    Record,
+    Style,
+    Variant,
+    colour_among,
+    filled,
+    first,
+    public_among,
+)
 from lookalike.catalog.names import plain
+from lookalike.catalog.stock import says_in_stock
 
 HANDLE, PHOTO = ("handle", "url handle"), ("image src", "product image url")
 MARKS = (*HANDLE, *PHOTO)
+TRACKER = ("variant inventory tracker", "inventory tracker")
+QUANTITY = ("variant inventory qty", "inventory quantity")
+POLICY = ("variant inventory policy", "continue selling when out of stock")
+# As in "Fabric (product.metafields.shopify.fabric)". The key is in English in every shop.
+METAFIELD = re.compile(r"product\.metafields\.(?:shopify|custom)\.([\w-]+)")
 
 
 def recognises(columns: Collection[str]) -> bool:
     return all(any(name in columns for name in names) for names in (HANDLE, PHOTO))
 
 
-def styles(records: Iterable[Record]) -> Iterator[Style]:
+def styles(records: Iterable[Record], shop_url: str | None) -> Iterator[Style]:
     by_handle = defaultdict(list)
     for where, cells in records:
         handle = first(cells, *HANDLE)
         by_handle[handle, "" if handle else where].append((where, cells))
+    # A column that only first rows fill is the product's, and any other is the variant's.
+    varying = {n for rows in by_handle.values() for _, cells in rows[1:] for n in filled(cells)}
     for (handle, _), rows in by_handle.items():
         where, own = next((row for row in rows if row[1].get("title")), rows[0])
-        names = {n: own.get(f"option{n} name", "") for n in (1, 2, 3)}
         variants = [
-            Variant(
-                place,
-                colour_among({names[n]: cells.get(f"option{n} value", "") for n in names}),
-                list(filter(None, [first(cells, "variant image", "variant image url")])),
-                first(cells, "variant price", "price"),
-            )
+            _variant(place, cells, own, varying)
             for place, cells in rows
             if first(cells, "option1 value", "variant price", "price")
         ]
         ours = {
-            "label": own.get("type") or leaf(own.get("product category", "")),
+            "label": leaf(first(own, "type", "product category")),
+            "link": f"products/{quote(handle)}" if shop_url else "",
             "brand": own.get("vendor", ""),
             "gender": own.get("google shopping / gender", ""),
             "age group": own.get("google shopping / age group", ""),
@@ -44,4 +60,38 @@ def styles(records: Iterable[Record]) -> Iterator[Style]:
         listed = plain(first(own, "published", "published on online store")) != "false"
         published = listed and plain(own.get("status", "")) in ("", "active")
         gallery = [first(cells, *PHOTO) for _, cells in rows]
-        yield Style(where, handle, own | ours, gallery, variants, published)
+        cells = own | _metafields(own) | filled(ours)
+        yield Style(where, handle, cells, gallery, variants, published)
+
+
+def _variant(where: str, cells: Cells, product: Cells, varying: Collection[str]) -> Variant:
+    options = {
+        product.get(f"option{n} name", ""): cells.get(f"option{n} value", "") for n in (1, 2, 3)
+    }
+    is_untracked = any(name in cells for name in TRACKER) and not first(cells, *TRACKER)
+    sells_on = plain(first(cells, *POLICY)) in ("continue", "true")
+    has_some = says_in_stock(first(cells, *QUANTITY))
+    own = {
+        name: cell
+        for name, cell in cells.items()
+        if name.startswith("variant ") or (name in varying and (cell or name in QUANTITY))
+    }
+    return Variant(
+        where,
+        colour_among(options),
+        list(filter(None, [first(cells, "variant image", "variant image url")])),
+        first(cells, "variant price", "price"),
+        is_untracked or sells_on or has_some is not False,
+        own,
+        "its quantity is no number, and is taken to be in stock" if has_some is None else "",
+    )
+
+
+def _metafields(cells: Cells) -> Cells:
+    fields = {
+        found[1]: SEPARATOR.join(values_in(cell))
+        for name, cell in cells.items()
+        if cell and (found := METAFIELD.search(name))
+    }
+    colour = first(fields, "color-pattern", "color", "colour")
+    return public_among(fields) | filled({"colour": colour})

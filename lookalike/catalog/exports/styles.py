@@ -1,12 +1,14 @@
 """What the platforms have in common: a style, in variants of colour and size."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import inf
 
-from lookalike.catalog.names import number_in, plain
+from lookalike.catalog.names import plain, words_in
+from lookalike.catalog.numbers import parse_numbers, parse_one
 from lookalike.catalog.products import Problem
+from lookalike.catalog.public_columns import names_colour
 from lookalike.sources.addresses import shown
 
 # A line's cells, by the plain names of their columns.
@@ -14,8 +16,8 @@ Cells = dict[str, str]
 Record = tuple[str, Cells]
 
 PUBLIC_COLUMNS = ("colour", "price", "brand", "gender", "age group", "material", "pattern")
-COLUMNS = ("id", "image", "label", "style", "title", "link", *PUBLIC_COLUMNS)
-COLOUR_WORDS = {"color", "colour", "farbe", "couleur", "colore", "kleur", "cor", "färg", "farve"}
+COLUMNS = ("id", "image", "label", "style", "title", "link", "in stock", *PUBLIC_COLUMNS)
+OTHER_NAMES = {"fabric": "material", "target gender": "gender", "brands": "brand"}
 
 
 @dataclass(frozen=True)
@@ -24,11 +26,15 @@ class Variant:
     colour: str
     photos: list[str]
     price: str
+    in_stock: bool = True
     cells: Cells = field(default_factory=dict)  # What it has that its style hasn't.
+    doubt: str = ""
 
 
 @dataclass(frozen=True)
 class Style:
+    """The gallery starts with the main photo."""
+
     where: str
     id: str
     cells: Cells
@@ -37,58 +43,82 @@ class Style:
     published: bool = True
 
 
-def products_of(style: Style) -> Iterator[Record | Problem]:
+def fold(styles: Sequence[Style], lets_by: Callable[[Cells], bool]) -> Iterator[Record | Problem]:
     """A product for each colour that has photos of its own. Sizes look alike, and are folded."""
-    if not style.published:
-        yield Problem("not published", f"{style.id} isn't published, so it is skipped", style.where)
-        return
-    colours = defaultdict(list)
-    for variant in style.variants:
-        colours[plain(variant.colour)].append(variant)
-    own = _distinct(photo for variant in style.variants for photo in variant.photos)
-    if len(colours) < 2 or not own:
-        colour = style.variants[0].colour if len(colours) == 1 else ""
-        yield style.where, _product(style, style.id, colour, style.variants, style.gallery + own)
-        return
-    for variants in colours.values():
-        colour, photos = variants[0].colour, [p for variant in variants for p in variant.photos]
-        id = f"{style.id}:{colour}" if colour else style.id
-        yield variants[0].where, _product(style, id, colour, variants, photos)
-    for photo in _distinct(photo for photo in style.gallery if photo not in own):
-        reason = f"{shown(photo)} is given to no colour of {style.id}, so it is skipped"
-        yield Problem("photo of no colour", reason, style.where)
+    prices = parse_numbers((v.price for style in styles for v in style.variants), are_prices=True)
+    for style in styles:
+        if not style.published:
+            reason = f"{style.id} isn't published, so it is skipped"
+            yield Problem("not published", reason, style.where)
+            continue
+        colours, unused = _by_colour(style)
+        for own, variants in colours:
+            if kept := [v for v in variants if lets_by(_cells(style, own, v))]:
+                yield from (Problem("doubtful cell", v.doubt, v.where) for v in kept if v.doubt)
+                cheapest = min(kept, key=lambda v: (not v.in_stock, prices.get(v.price, inf)))
+                where = style.where if len(colours) == 1 else variants[0].where
+                offer = {"price": cheapest.price, "in stock": str(cheapest.in_stock).lower()}
+                yield where, _cells(style, own, kept[0]) | offer
+        for photo in unused:
+            reason = f"{shown(photo)} is given to no colour of {style.id}, so it is skipped"
+            yield Problem("photo of no colour", reason, style.where)
 
 
 def colour_among(options: Mapping[str, str]) -> str:
-    named = (value for name, value in options.items() if COLOUR_WORDS & set(plain(name).split()))
-    return next(named, "")
+    return next((value for name, value in options.items() if names_colour(name)), "")
+
+
+def public_among(options: Mapping[str, str]) -> Cells:
+    """The options that are one of our attributes, under our name for it."""
+    named = {" ".join(words_in(name)): value for name, value in options.items() if value}
+    ours = {OTHER_NAMES.get(name, name): value for name, value in named.items()}
+    return {name: ours[name] for name in PUBLIC_COLUMNS[2:] if name in ours}
 
 
 def first(cells: Cells, *names: str) -> str:
     return next((cells[name] for name in names if cells.get(name)), "")
 
 
-def leaf(category: str) -> str:
-    """Of "Clothing > Tops > Shirts", the last."""
-    return category.rpartition(">")[2].strip()
+def code_in(cells: Cells, name: str) -> float | None:
+    """A flag or a status. Spreadsheets and pandas write a 1 back as `TRUE` or `1.0`."""
+    cell = plain(cells.get(name, ""))
+    return {"true": 1, "false": 0}.get(cell, parse_one(cell))
 
 
-def _product(
-    style: Style, id: str, colour: str, variants: list[Variant], photos: list[str]
-) -> Cells:
-    prices = [variant.price for variant in variants if variant.price]
-    return (
-        style.cells
-        | (variants[0].cells if variants else {})
-        | {
-            "id": id,
-            "style": style.id,
-            "image": "\n".join(_distinct(photos)),
-            "colour": colour,
-            "price": min(prices, key=lambda price: number_in(price) or inf, default=""),
-        }
+def filled(cells: Cells, but: Iterable[str] = ()) -> Cells:
+    return {name: cell for name, cell in cells.items() if cell and name not in but}
+
+
+def _by_colour(style: Style) -> tuple[list[tuple[Cells, list[Variant]]], list[str]]:
+    """Each product's own cells and its variants; and the photos that none of them has."""
+    variants = style.variants or [Variant(style.where, "", [], "")]
+    colours = defaultdict(list)
+    for variant in variants:
+        colours[plain(variant.colour)].append(variant)
+    photos = {key: [p for variant in own for p in variant.photos] for key, own in colours.items()}
+    given = [photo for own in photos.values() for photo in own]
+    if len(colours) < 2 or not given:
+        colour = variants[0].colour if len(colours) == 1 else ""
+        return [(_own(style.id, colour, style.gallery + given), variants)], []
+
+    unused = [photo for photo in dict.fromkeys(style.gallery) if photo and photo not in given]
+    # A colour with no photo of its own is shown by the main one, if that can only be its.
+    bare = [key for key in colours if not photos[key]]
+    main = next(filter(None, style.gallery), None)
+    if main in unused and (len(bare) == 1 or next(iter(colours)) in bare):
+        photos[bare[0]] = [unused.pop(0)]
+    return [
+        (_own(":".join(filter(None, (style.id, own[0].colour))), own[0].colour, photos[key]), own)
+        for key, own in colours.items()
+    ], unused
+
+
+def _own(id: str, colour: str, photos: Iterable[str]) -> Cells:
+    return {"id": id, "image": "\n".join(dict.fromkeys(filter(None, photos)))} | filled(
+        {"colour": colour}
     )
 
 
-def _distinct(photos: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(filter(None, photos)))
+def _cells(style: Style, own: Cells, variant: Variant) -> Cells:
+    offer = {"price": variant.price, "in stock": str(variant.in_stock).lower()}
+    return style.cells | variant.cells | own | offer | {"style": style.id}

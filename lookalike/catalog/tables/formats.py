@@ -2,12 +2,11 @@
 
 from codecs import BOM_UTF8
 from collections.abc import Collection
+from dataclasses import replace
 
 from lookalike.catalog.tables.delimited import read_delimited
 from lookalike.catalog.tables.records import read_feed, read_json_lines, read_parquet
 from lookalike.catalog.tables.table import Table, TableError, as_text
-
-MAX_TABLE_MEGABYTES = 4096
 
 
 def read_table(content: bytes, known: Collection[str]) -> Table:
@@ -20,9 +19,10 @@ def read_table(content: bytes, known: Collection[str]) -> Table:
         return read_workbook(content, known)
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise TableError("is in Excel's old format, or has a password. Save it as plain xlsx.")
-    if content[:1000].removeprefix(BOM_UTF8).lstrip().startswith(b"<"):
+    text, legacy_encoding = as_text(content)
+    opening = text[:1000].lstrip()
+    if opening.startswith("<"):  # XML names its own encoding.
         return read_feed(content.removeprefix(BOM_UTF8))
-    text = as_text(content)
-    if text[:1000].lstrip().startswith(("{", "[{", "[\n", "[\r")):
-        return read_json_lines(text)
-    return read_delimited(text, known)
+    is_json = opening.startswith(("{", "[{", "[\n", "[\r"))
+    table = read_json_lines(text) if is_json else read_delimited(text, known)
+    return replace(table, legacy_encoding=legacy_encoding)

@@ -18,9 +18,12 @@ def read_parquet(content: bytes) -> Table:
     try:
         batches = pyarrow.parquet.ParquetFile(BytesIO(content)).iter_batches()
         records = (record for batch in batches for record in batch.to_pylist())
-        return Table.of_records(enumerate(records, start=1), "row")
+        table = Table.of_records(enumerate(records, start=1), "row")
     except (pyarrow.ArrowException, OSError) as error:
         raise TableError(f"can't be read as Parquet: {error}") from None
+    if not table.lines:
+        raise TableError("is empty.")
+    return table
 
 
 def read_json_lines(text: str) -> Table:

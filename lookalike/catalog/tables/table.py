@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from datetime import datetime, time
 from typing import NamedTuple, Self
 
-import charset_normalizer
+from bs4.dammit import UnicodeDammit
 
 from lookalike.catalog.names import plain, tidy
 from lookalike.errors import LookalikeError
 
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+ENCODINGS = ["utf-8", "windows-1252"]  # In this order, after any byte order mark.
 MAX_TITLE_ROWS = 20
 
 
@@ -33,6 +33,7 @@ class Table:
     lines: list[Line]
     unit: str = "line"  # What a line's number counts.
     unread: list[str] = field(default_factory=list)  # Other sheets that look like catalogs.
+    legacy_encoding: str = ""
 
     @classmethod
     def of_records(cls, records: Iterable[tuple[int, Mapping[str, object]]], unit: str) -> Self:
@@ -74,11 +75,14 @@ def as_cell(value: object) -> str:
     return str(value)
 
 
-def as_text(content: bytes) -> str:
-    decoded = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=1).best()
-    if decoded is None:
+def as_text(content: bytes) -> tuple[str, str]:
+    """The text and, unless that is one of Unicode's, the encoding that it was read in."""
+    decoded = UnicodeDammit(content, user_encodings=ENCODINGS)
+    if decoded.unicode_markup is None or decoded.unicode_markup.count("\0", 0, 1000) > 9:
         raise TableError("isn't a table that we can read. Save it as CSV in UTF-8, or as xlsx.")
-    return str(decoded)
+    encoding = (decoded.original_encoding or "utf-8").title()
+    # Where files were joined, or a line put above one, a byte order mark is left in mid-text.
+    return decoded.unicode_markup.replace("\ufeff", ""), "" if "Utf" in encoding else encoding
 
 
 def header_rank(line: Line, known: Collection[str]) -> tuple[int, int, int]:
