@@ -97,6 +97,7 @@ def _joined(product: Product, row: Row, photo: Photo) -> Product:
         title=product.title or row.title,
         link=product.link or row.link,
         attributes=row.attributes | product.attributes,
+        skus=tuple(sorted({*product.skus, *row.skus})),
     )
 
 

@@ -32,6 +32,7 @@ class Row:
     link: str | None = None
     attributes: dict[str, str] = field(default_factory=dict)
     in_stock: bool = True
+    skus: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,11 +74,12 @@ class Product:
     where: str = field(default="", compare=False)
     fold: int = 0
     in_stock: bool = True
+    skus: tuple[str, ...] = ()  # What the shop calls its variants. Answers don't show them.
 
     @classmethod
     def of(cls, row: Row, photo: Photo) -> Self:
         described = (row.label, row.side, row.style, row.title, row.link, row.attributes)
-        return cls(row.id, (photo,), *described, row.where, in_stock=row.in_stock)
+        return cls(row.id, (photo,), *described, row.where, in_stock=row.in_stock, skus=row.skus)
 
     def value_of(self, column: str) -> str | None:
         return self.label if column == LABEL else self.attributes.get(column)
