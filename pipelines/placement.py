@@ -29,6 +29,8 @@ def fit_to_stack() -> None:
                 f"The stack {stack.name!r} needs an MLflow tracker: without one, each step "
                 "would keep its runs in its own container, and the release would be lost."
             )
+        if precision := os.environ.get("LOOKALIKE_PRECISION"):
+            compiling_pipeline().configure(environment={"LOOKALIKE_PRECISION": precision})
         if "docker" not in compiling_pipeline().configuration.settings:
             registry = f"{stack.container_registry.config.uri}/" if stack.container_registry else ""
             docker = DockerSettings(

@@ -11,6 +11,7 @@ from zenml.client import Client
 
 import materializers.stored  # noqa: F401 (importing it registers it for all our types)
 from lookalike.config import Config
+from lookalike.cpus import limit_threads
 from lookalike.environment import home
 from lookalike.errors import BusyError, LookalikeError
 from lookalike.features.cache import FeatureCache
@@ -27,6 +28,7 @@ from steps.watchdog import Watch
 def tracked(config: Config, is_first: bool = False) -> Iterator[Run]:
     """The pipeline's parent run, which gets this step's time, or its failure."""
     started, context, run = perf_counter(), get_step_context(), None
+    limit_threads()
     try:
         with _watched(config):
             follow_stack_tracker()

@@ -10,6 +10,7 @@ from typing import Literal
 import numpy as np
 import openvino
 
+from lookalike.cpus import cpu_limit
 from lookalike.errors import LookalikeError
 from lookalike.stored import Array
 
@@ -38,25 +39,34 @@ class Graph:
         return dict(zip(SUFFIXES, (self.topology, self.weights, self.trained), strict=True))
 
 
-def precision() -> str:
-    """bf16 where the processor has instructions for it: elsewhere it is slow, or absent."""
+def requested_precision() -> str:
+    """The same on every machine, whatever its processor."""
     asked = os.environ.get("LOOKALIKE_PRECISION", "auto")
     if asked not in ("auto", "f32"):
         raise LookalikeError(f"LOOKALIKE_PRECISION is auto or f32, not {asked!r}.")
-    able = "BF16" in openvino.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
-    return "bf16" if able and asked == "auto" else "f32"
+    return "bf16" if asked == "auto" else "f32"
+
+
+def has_bf16() -> bool:
+    return "BF16" in openvino.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+
+
+def precision() -> str:
+    """bf16 where the processor has instructions for it: elsewhere it is slow, or absent."""
+    return "bf16" if requested_precision() == "bf16" and has_bf16() else "f32"
 
 
 class CompiledGraph:
     """LATENCY puts every core on one photo; THROUGHPUT gives each core a photo of its own."""
 
-    def __init__(self, graph: Graph, pace: Pace, threads: int = 0) -> None:
+    def __init__(self, graph: Graph, pace: Pace, threads: int = 0, f32: bool = False) -> None:
         core = openvino.Core()
         hints: dict[str, object] = {
             "PERFORMANCE_HINT": pace,
-            "INFERENCE_PRECISION_HINT": precision(),
+            "INFERENCE_PRECISION_HINT": "f32" if f32 else precision(),
         }
-        if threads:  # One process of several, which would all pin themselves to the first cores.
+        # One process or pod of several, which would all pin themselves to the first cores.
+        if threads := threads or cpu_limit() or 0:
             hints |= {"INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
         compiled = core.compile_model(core.read_model(graph.topology, graph.weights), "CPU", hints)
         streams = compiled.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS")

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from shutil import disk_usage
 from tempfile import TemporaryFile
@@ -66,6 +67,8 @@ class FeatureCache:
         digests = {photo.digest for photo in photos}
         for _, held in self._listed(encoder):
             digests.difference_update(held)
+            if not digests:
+                break
         return digests
 
     def add(self, encoder: Encoder, digests: Sequence[str], features: Array) -> None:
@@ -83,13 +86,21 @@ class FeatureCache:
             wanted[photo.digest].append(row)
         features = None
         for segment, digests in self._listed(encoder):
-            found = [(n, row) for n, digest in enumerate(digests) for row in wanted.pop(digest, ())]
-            if found:
+            found = [(n, row) for n, digest in enumerate(digests) for row in wanted.get(digest, ())]
+            if not found:
+                continue
+            try:
                 held = segment.features()
-                if features is None:
-                    features = room_for(len(photos), held)
-                positions, rows = np.transpose(found)
-                features[rows] = held[positions]
+            except FileNotFoundError:  # Merged into a segment that is yet to be listed.
+                continue
+            if features is None:
+                features = room_for(len(photos), held)
+            positions, rows = np.transpose(found)
+            features[rows] = held[positions]
+            for digest in digests:
+                wanted.pop(digest, None)
+            if not wanted:
+                break
         if wanted or features is None:
             raise LookalikeError("Features left the cache during this run. Run it again.")
         return features
@@ -102,12 +113,14 @@ class FeatureCache:
         return [Segment(self.store, n.removesuffix(LIST)) for n in names if n.endswith(LIST)]
 
     def _listed(self, encoder: Encoder) -> Iterator[tuple[Segment, list[str]]]:
-        for segment in self.segments(encoder):
-            try:
-                yield segment, segment.digests()
-            except FileNotFoundError:  # Another model's run has just merged it into a new one.
-                yield from self._listed(encoder)
-                return
+        """Lists until nothing is new: another model's run may merge segments meanwhile."""
+        seen: set[str] = set()
+        for variant in (encoder, encoder.f32_fallback()):
+            while unseen := [s for s in self.segments(variant) if s.name not in seen]:
+                for segment in unseen:
+                    seen.add(segment.name)
+                    with suppress(FileNotFoundError):
+                        yield segment, segment.digests()
 
     def has_graph(self, encoder: Encoder) -> bool:
         return all(self.store.has(f"graphs/{encoder.key}{suffix}") for suffix in SUFFIXES)

@@ -29,6 +29,10 @@ class Encoder(Stored):
     def inputs(self, photos: Sequence[Views]) -> Array:
         return np.stack([photo[self.view, self.size] for photo in photos])
 
+    def f32_fallback(self) -> "Encoder":
+        """What a machine that lacks bf16 runs in place of a bf16 encoder."""
+        return self.model_copy(update={"key": f"{self.key}.f32"})
+
 
 class Encoders(Stored):
     by_member: dict[str, Encoder]

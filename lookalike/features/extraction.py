@@ -8,12 +8,13 @@ from time import monotonic
 import numpy as np
 from PIL.Image import Image
 
-from lookalike.backbones.graph import CompiledGraph, Forward
+from lookalike.backbones.graph import CompiledGraph, Forward, precision
 from lookalike.catalog.products import Photo
 from lookalike.catalog.stale import mark_stale
 from lookalike.errors import LookalikeError
 from lookalike.features.cache import FeatureCache
 from lookalike.features.encoder import Encoder, Views, distinct, views
+from lookalike.features.preparation import is_f32
 from lookalike.photos.batches import in_batches
 from lookalike.photos.decode import decode
 from lookalike.progress import progress
@@ -67,7 +68,7 @@ def extract_features(
     task: str = "Embedding",
 ) -> int:
     jobs = [
-        _Job(encoder, missing, _forward(encoder, cache), cache)
+        _Job(*_as_run_here(encoder, cache), missing, cache)
         for encoder in distinct(encoders)
         if (missing := cache.missing(encoder, photos))
     ]
@@ -91,25 +92,29 @@ def extract_features(
     return len(needed)
 
 
-def _forward(encoder: Encoder, cache: FeatureCache) -> Forward:
+def _as_run_here(encoder: Encoder, cache: FeatureCache) -> tuple[Encoder, Forward]:
+    """This machine's forward pass, and the encoder whose key stands for its arithmetic."""
     if encoder.blueprint is None:
-        return lambda pixels: pixels
+        return encoder, lambda pixels: pixels
     graph = cache.graph(encoder)
+    in_f32 = encoder if is_f32(encoder, graph) else encoder.f32_fallback()
     # Keras can't give an int8 graph's features. And asking TensorFlow about a GPU takes seconds.
     if not encoder.blueprint.member.int8 and which("nvidia-smi"):
         from lookalike.backbones.export import fastest_forward, sees_gpu
         from lookalike.backbones.network import Network
 
         if sees_gpu():
-            return fastest_forward(Network.build(encoder.blueprint, graph.trained).encoder())
-    return CompiledGraph(graph, "THROUGHPUT")
+            network = Network.build(encoder.blueprint, graph.trained)
+            return in_f32, fastest_forward(network.encoder())
+    f32 = in_f32 is encoder or precision() == "f32"
+    return in_f32 if f32 else encoder, CompiledGraph(graph, "THROUGHPUT", f32=f32)
 
 
 class _Job:
     """One encoder's share of the work, and what it has computed since its last segment."""
 
     def __init__(
-        self, encoder: Encoder, missing: set[str], forward: Forward, cache: FeatureCache
+        self, encoder: Encoder, forward: Forward, missing: set[str], cache: FeatureCache
     ) -> None:
         self.encoder, self.missing = encoder, missing
         self._forward, self._cache = forward, cache

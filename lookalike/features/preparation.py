@@ -3,13 +3,13 @@
 from dataclasses import astuple
 
 from lookalike.backbones.blueprint import Blueprint
-from lookalike.backbones.graph import precision
+from lookalike.backbones.graph import Graph, requested_precision
 from lookalike.backbones.presets import BACKBONES
 from lookalike.backbones.weights import find_weights
 from lookalike.config import MemberConfig
 from lookalike.features.cache import FeatureCache
 from lookalike.features.encoder import Encoder
-from lookalike.fingerprints import fingerprint
+from lookalike.fingerprints import content_digest, fingerprint
 from lookalike.photos.decode import DECODER_VERSION
 from lookalike.progress import say
 
@@ -26,11 +26,22 @@ def draw_blueprint(member: MemberConfig) -> Blueprint:
 
 
 def encoder_for(blueprint: Blueprint, weights_digest: str) -> Encoder:
+    key = _key(blueprint, weights_digest, requested_precision())
+    return Encoder(key=key, size=blueprint.member.size, blueprint=blueprint)
+
+
+def is_f32(encoder: Encoder, graph: Graph) -> bool:
+    """Whether its key stands for f32, and not for bf16."""
+    assert encoder.blueprint
+    digest = content_digest(graph.trained) if graph.trained else encoder.blueprint.weights_digest
+    return encoder.key == _key(encoder.blueprint, digest, "f32")
+
+
+def _key(blueprint: Blueprint, weights_digest: str, precision: str) -> str:
     member = blueprint.member
     preprocessing = (DECODER_VERSION, member.size, astuple(blueprint.scaling), member.mirror)
     options = [option for option in ("layout", "int8") if getattr(member, option)]
-    key = fingerprint(NETWORK_VERSION, weights_digest, preprocessing, precision(), *options)
-    return Encoder(key=key, size=member.size, blueprint=blueprint)
+    return fingerprint(NETWORK_VERSION, weights_digest, preprocessing, precision, *options)
 
 
 def prepare_encoder(member: MemberConfig, cache: FeatureCache) -> Encoder:

@@ -42,7 +42,8 @@ def prune_cache(cache: FeatureCache, grace_seconds: float) -> None:
         del since[name]
     store.write(UNCLAIMED, json.dumps(since).encode())
     for key in keys:
-        _compact(cache, Encoder(key=key, size=0), claimed, time() - grace_seconds)
+        for encoder in (own := Encoder(key=key, size=0), own.f32_fallback()):
+            _compact(cache, encoder, claimed, time() - grace_seconds)
 
 
 def _unclaimed(store: Store, keys: set[str]) -> Iterator[str]:

@@ -34,6 +34,12 @@ class Store:
         return self._files.exists(f"{self._root}/{name}")
 
     def names(self, folder: str, partial: bool = False) -> list[str]:
+        # fsspec (S3, GCS, Azure) would answer from this listing for ever, whoever else writes.
+        if (
+            listings := getattr(getattr(self._files, "filesystem", None), "dircache", None)
+        ) is not None:
+            listings.use_listings_cache = False
+            listings.clear()
         found = self._files.listdir(f"{self._root}/{folder}") if self.has(folder) else []
         return sorted(f"{folder}/{name}" for name in found if partial or not name.endswith(PARTIAL))
 

@@ -1,9 +1,10 @@
 """Streaming work over photos, so that memory never holds more than two batches of pixels."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
+
+from lookalike.cpus import available_cpus
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -19,7 +20,7 @@ def in_batches(
     if len(items) == 1:
         yield [work(items[0])]
         return
-    threads = threads or min(os.cpu_count() or 1, MAX_THREADS)
+    threads = threads or min(available_cpus(), MAX_THREADS)
     share = -(-BATCH // threads)  # One task a thread: a task a photo costs more than a small photo.
 
     def run(start: int, stop: int) -> list[Result]:
