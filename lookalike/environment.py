@@ -13,6 +13,8 @@ from typing import Any
 import click
 
 from lookalike.errors import in_plain_words
+from lookalike.relocation.moves import DEFAULT_HOME
+from lookalike.relocation.rewriting import relocate
 
 USAGE_REPORTING_OFF = {
     "DO_NOT_TRACK": "true",
@@ -35,7 +37,7 @@ FRAMEWORK_DEFAULTS = {
 
 
 def home() -> Path:
-    return Path(os.environ.get("LOOKALIKE_HOME") or ".lookalike").expanduser().resolve()
+    return Path(os.environ.get("LOOKALIKE_HOME") or DEFAULT_HOME).expanduser().resolve()
 
 
 def prune_home(log_seconds: float, download_seconds: float) -> None:
@@ -66,6 +68,8 @@ def prepare_zenml() -> None:
     sys.excepthook = partial(_tell_plainly, sys.excepthook)
     if "ZENML_CONFIG_PATH" not in os.environ and not _user_has_zenml_setup():
         os.environ["ZENML_CONFIG_PATH"] = str(home() / "zenml")
+    if Path(os.environ.get("ZENML_CONFIG_PATH", "")).resolve() == home() / "zenml":
+        relocate(home())
 
 
 def _tell_plainly(otherwise: Callable[..., object], *raised: Any) -> None:

@@ -11,7 +11,8 @@ from lookalike.cli.refreshing import refresh, schedule
 from lookalike.cli.releases import promote, rollback, status
 from lookalike.cli.servers import serve, ui
 from lookalike.cli.training import demo, train
-from lookalike.environment import configure_frameworks
+from lookalike.environment import configure_frameworks, home
+from lookalike.relocation.rewriting import try_to_relocate
 
 
 @click.group(
@@ -40,6 +41,7 @@ def main() -> None:
     $LOOKALIKE_HOME, by default ./.lookalike.
     """
     configure_frameworks()
+    try_to_relocate(home())
     # Imports make millions of lasting objects. Scanning them is a fifth of a cold query's time.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)

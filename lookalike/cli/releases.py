@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from lookalike.cli import options
-from lookalike.errors import LookalikeError
+from lookalike.errors import DamagedReleaseError, LookalikeError
 
 if TYPE_CHECKING:
     from lookalike.tracking.registry import Registry, Version
@@ -19,8 +19,8 @@ def status(as_json: bool, name: str) -> None:
     """Show the champion, its figures, the other versions and the last run."""
     from lookalike.cli.printing import describe_release
     from lookalike.progress import printable
+    from lookalike.tracking.history import last_run
     from lookalike.tracking.registry import Registry
-    from lookalike.tracking.runs import last_run
 
     registry = Registry(name)
     version = registry.champion()
@@ -64,11 +64,18 @@ def rollback(name: str) -> None:
 
     registry = Registry(name)
     champion, *earlier = registry.lineage()
-    if not earlier:
-        raise LookalikeError(f"No champion from before version {champion.version} is kept.")
-    registry.roll_back(champion, _tried(registry, earlier[0]))
-    click.echo(f"Version {earlier[0].version} is the champion, in place of {champion.version}.")
-    if earlier[0].models == champion.models:
+    for version in earlier:
+        try:
+            restored = _tried(registry, version)
+            break
+        except DamagedReleaseError as error:
+            click.echo(f"Skipping version {version.version}. {error.message}")
+    else:
+        kind = "undamaged champion" if earlier else "champion"
+        raise LookalikeError(f"No {kind} from before version {champion.version} is kept.")
+    registry.roll_back(champion, restored)
+    click.echo(f"Version {restored.version} is the champion, in place of {champion.version}.")
+    if restored.models == champion.models:
         click.echo("It has the same models. `lookalike status` lists the versions that haven't.")
 
 

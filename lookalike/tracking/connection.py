@@ -2,9 +2,11 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from lookalike.environment import home
+from lookalike.relocation.moves import DEFAULT_HOME, local_path, pending_move
+from lookalike.relocation.rewriting import relocate, try_to_relocate
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -14,8 +16,13 @@ SQLITE_HEADER_BYTES = 100
 
 def tracking_uri() -> str:
     """MLFLOW_TRACKING_URI; else the tracker of the stack that last trained; else our own."""
-    noted = _note().read_text() if _note().is_file() else None
+    noted = relocated(_note().read_text()) if _note().is_file() else None
     return os.environ.get("MLFLOW_TRACKING_URI") or noted or _embedded_uri()
+
+
+def relocated(address: str) -> str:
+    """A read-only copy of a home keeps the original's addresses, so they are mapped when read."""
+    return pending_move(home()).stored(address) if local_path(address) else address
 
 
 def note_stack_tracker(uri: str | None) -> None:
@@ -45,18 +52,37 @@ def embedded_state() -> str | None:
     with _database().open("rb") as file:
         header = file.read(SQLITE_HEADER_BYTES)
     has_log = _database().with_suffix(".db-wal").exists()  # Commits wait there, uncounted.
-    return None if has_log else f"{header.hex()} {_database().stat().st_ctime_ns}"
+    # Moving the home changes neither.
+    return None if has_log else f"{header.hex()} {_database().stat().st_ctime_ns} {home()}"
 
 
 def connect() -> "MlflowClient":
     from mlflow import MlflowClient
 
-    uri = tracking_uri()
-    return MlflowClient(uri, os.environ.get("MLFLOW_REGISTRY_URI") or uri)
+    class ReadOnlyCopyClient(MlflowClient):
+        def log_artifacts(self, *arguments: Any, **options: Any) -> None:
+            relocate(home())  # Raises, where the files would go to the original's folder.
+            super().log_artifacts(*arguments, **options)
+
+    is_stale = not try_to_relocate(home()) and _is_in_home(tracking_uri())
+    uri, client = tracking_uri(), ReadOnlyCopyClient if is_stale else MlflowClient
+    return client(uri, os.environ.get("MLFLOW_REGISTRY_URI") or uri)
 
 
 def artifact_location(experiment: str) -> str | None:
-    return (home() / "artifacts" / experiment).as_uri() if is_embedded() else None
+    return (home() / "artifacts" / experiment).as_uri() if _is_in_home(tracking_uri()) else None
+
+
+def may_delete(address: str) -> bool:
+    """A registry in the home may be a copy, whose files outside the project are the original's."""
+    if not _is_in_home(tracking_uri()):
+        return True
+    project = home().parent if home().name == DEFAULT_HOME else home()
+    return (path := local_path(address)) is None or path.is_relative_to(project)
+
+
+def _is_in_home(address: str) -> bool:
+    return (path := local_path(address)) is not None and path.is_relative_to(home())
 
 
 def _database() -> Path:

@@ -1,5 +1,6 @@
 """Releases as versions of a registered MLflow model. Their tags hold each one's history."""
 
+import logging
 from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,14 +12,21 @@ from mlflow.exceptions import MlflowException
 
 from lookalike.config import Config
 from lookalike.config.catalog import SAMPLES
+from lookalike.environment import home
 from lookalike.errors import LookalikeError
 from lookalike.stored import Stored
-from lookalike.tracking.connection import connect, has_runs, tracking_uri
+from lookalike.tracking.connection import connect, has_runs, relocated, tracking_uri
 from lookalike.tracking.copies import local_folder
 
 CHAMPION = "champion"
 RELEASE_FOLDER = "data/release"
 CONFIG = "config.json"  # Beside the release, so that a refresh can be set up without fetching that.
+SQLITE_READ_ONLY = "attempt to write a readonly database"
+
+# MLflow logs a traceback for it, and then raises it.
+logging.getLogger("mlflow.store.db.utils").addFilter(
+    lambda record: SQLITE_READ_ONLY not in record.getMessage()
+)
 
 
 class Version(Stored):
@@ -125,7 +133,7 @@ class Registry:
         return self._client.get_run(version.run_id).data.metrics
 
     def config(self, version: Version) -> Config:
-        model = self._client.get_model_version_download_uri(self._name, str(version.version))
+        model = self._model(version)
         try:
             with TemporaryDirectory() as folder:
                 file = download_artifacts(
@@ -141,12 +149,23 @@ class Registry:
         self._client.log_text(version.run_id, config.model_dump_json(indent=1), f"model/{CONFIG}")
 
     def folder(self, version: Version) -> Path:
-        model = self._client.get_model_version_download_uri(self._name, str(version.version))
-        return local_folder(f"{model}/{RELEASE_FOLDER}", self._name, version.run_id)
+        return local_folder(f"{self._model(version)}/{RELEASE_FOLDER}", self._name, version.run_id)
+
+    def _model(self, version: Version) -> str:
+        number = str(version.version)
+        return relocated(self._client.get_model_version_download_uri(self._name, number))
 
     def _tag(self, version: Version, **tags: object) -> None:
-        for key, value in tags.items():
-            self._client.set_model_version_tag(self._name, str(version.version), key, str(value))
+        number = str(version.version)
+        try:
+            for key, value in tags.items():
+                self._client.set_model_version_tag(self._name, number, key, str(value))
+        except MlflowException as error:
+            cause = str(error).partition("\n")[0]
+            reason = f"{home()} is read-only" if SQLITE_READ_ONLY in cause else cause
+            raise LookalikeError(
+                f"Can't change the registry: {reason}. The champion is as it was."
+            ) from None
 
     def _no_release(self) -> LookalikeError:
         return LookalikeError(

@@ -6,13 +6,13 @@ from time import time
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
 from lookalike.config.operations import KeepConfig
-from lookalike.tracking.connection import tracking_uri
+from lookalike.tracking.connection import may_delete, tracking_uri
 from lookalike.tracking.registry import Registry
 from lookalike.tracking.runs import FILES, PIPELINE_RUN, Run
 
 DAY = 86_400
 HOLDS_KEPT = 3
-MOST_RUNS = 50_000  # MLflow's own limit for one search.
+MAX_RUNS = 50_000  # MLflow's own limit for one search.
 
 
 def versions_to_keep(registry: Registry, config: KeepConfig) -> set[int]:
@@ -44,10 +44,10 @@ def prune_runs(
         else:
             registry.delete(version)
     for run in client.search_runs(
-        [current.experiment_id], f"tags.`{FILES}` != 'none'", max_results=MOST_RUNS
+        [current.experiment_id], f"tags.`{FILES}` != 'none'", max_results=MAX_RUNS
     ):
         id, files = run.info.run_id, run.data.tags[FILES]
-        if id == current.id:
+        if id == current.id or not may_delete(run.info.artifact_uri):
             continue
         artifacts = get_artifact_repository(run.info.artifact_uri, tracking_uri())
         if files == "all" and PIPELINE_RUN in run.data.tags:

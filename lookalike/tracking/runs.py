@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
+from shlex import quote
 from tempfile import TemporaryDirectory
 from time import time
 from typing import Any, Self
@@ -12,12 +12,14 @@ from typing import Any, Self
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param
 
-from lookalike.tracking.connection import artifact_location, connect
+from lookalike.errors import LookalikeError
+from lookalike.tracking.connection import artifact_location, connect, is_embedded, tracking_uri
 
 PIPELINE_RUN = "zenml.run_id"
+PARENT_RUN = "mlflow.parentRunId"
 OUTCOME = "outcome"
 FILES = "lookalike.files"  # What pruning has left of the run's files.
-MOST_TAG_CHARACTERS = 4000
+MAX_TAG_CHARACTERS = 4000
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,8 @@ class Run:
         client = connect()
         if known := client.get_experiment_by_name(experiment):
             experiment_id = known.experiment_id
+            if known.lifecycle_stage == "deleted":
+                raise _deleted(experiment, experiment_id)
         else:
             kind = {"mlflow.experimentKind": "custom_model_development"}
             experiment_id = client.create_experiment(
@@ -44,7 +48,7 @@ class Run:
 
     @contextmanager
     def child(self, name: str, holds_files: bool = False) -> Iterator["Run"]:
-        tags = {"mlflow.parentRunId": self.id} | ({FILES: "all"} if holds_files else {})
+        tags = {PARENT_RUN: self.id} | ({FILES: "all"} if holds_files else {})
         started = self.client.create_run(self.experiment_id, tags=tags, run_name=name)
         child = Run(self.client, self.experiment_id, started.info.run_id)
         try:
@@ -73,7 +77,7 @@ class Run:
         self.log_metrics({key: sum(parts.values())}, len(parts))
 
     def set_tag(self, key: str, value: str) -> None:
-        self.client.set_tag(self.id, key, value[:MOST_TAG_CHARACTERS])
+        self.client.set_tag(self.id, key, value[:MAX_TAG_CHARACTERS])
 
     @contextmanager
     def artifacts(self, place: str | None = None) -> Iterator[Path]:
@@ -83,20 +87,12 @@ class Run:
             self.client.log_artifacts(self.id, folder, place)
 
 
-def last_run(experiment: str) -> dict[str, str] | None:
-    client = connect()
-    if not (known := client.get_experiment_by_name(experiment)):
-        return None
-    for run in client.search_runs(
-        [known.experiment_id], f"tags.`{PIPELINE_RUN}` != ''", max_results=1
-    ):
-        started = datetime.fromtimestamp(run.info.start_time / 1000).astimezone()
-        return {
-            "started": started.isoformat(" ", "minutes"),
-            "status": run.info.status.lower(),
-            **{tag: run.data.tags.get(tag, "") for tag in ("action", "reasons", OUTCOME)},
-        }
-    return None
+def _deleted(experiment: str, id: str) -> LookalikeError:
+    where = f"MLFLOW_TRACKING_URI={quote(tracking_uri())} " if is_embedded() else ""
+    return LookalikeError(
+        f"The MLflow experiment {experiment!r} has been deleted. Use another `name`, or restore "
+        f"it: {where}mlflow experiments restore --experiment-id {id}"
+    )
 
 
 def _flattened(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -8,9 +8,10 @@ from time import time
 
 import psutil
 from mlflow.entities import Run as Record
+from mlflow.exceptions import MlflowException
 
 from lookalike.errors import BusyError
-from lookalike.tracking.runs import PIPELINE_RUN, Run
+from lookalike.tracking.runs import PARENT_RUN, PIPELINE_RUN, Run
 
 HEARTBEAT, PROCESS = "lookalike.heartbeat", "lookalike.process"
 BEAT_SECONDS = 60
@@ -26,11 +27,12 @@ def take_turn(run: Run, in_one_process: bool, has_ended: Callable[[str], bool]) 
     others = [other for other in running if other.info.run_id != run.id]
     pipelines = [other for other in others if PIPELINE_RUN in other.data.tags]
     unfinished = [other for other in pipelines if not has_ended(other.data.tags[PIPELINE_RUN])]
-    if alive := next(filter(_is_alive, unfinished), None):
+    if alive := next(filter(is_alive, unfinished), None):
         run.client.delete_run(run.id)
         raise BusyError(f"The run {alive.info.run_name} is still at work, so this one has stopped.")
     for other in others:
-        run.client.set_terminated(other.info.run_id, "KILLED")
+        if _pipeline_of(other, run) not in (None, run.id):
+            run.client.set_terminated(other.info.run_id, "KILLED")
     return [other.info.run_name for other in pipelines]
 
 
@@ -51,7 +53,7 @@ def beating(run: Run) -> Iterator[None]:
         over.set()
 
 
-def _is_alive(other: Record) -> bool:
+def is_alive(other: Record) -> bool:
     host, _, identity = other.data.tags.get(PROCESS, "").partition(" ")
     if host == socket.gethostname():
         try:
@@ -61,6 +63,16 @@ def _is_alive(other: Record) -> bool:
             return False
     last = float(other.data.tags.get(HEARTBEAT, other.info.start_time / 1000))
     return time() - last < SILENT_SECONDS
+
+
+def _pipeline_of(other: Record, run: Run) -> str | None:
+    """The id of the parent run of ours that it is, or is under. None if it is someone else's."""
+    while PIPELINE_RUN not in other.data.tags:
+        try:
+            other = run.client.get_run(other.data.tags[PARENT_RUN])
+        except (KeyError, MlflowException):
+            return None
+    return other.info.run_id
 
 
 def _identity(process: psutil.Process) -> str:

@@ -1,0 +1,25 @@
+"""How a model's last run went."""
+
+from datetime import datetime
+
+from lookalike.tracking.connection import connect
+from lookalike.tracking.runs import OUTCOME, PIPELINE_RUN
+from lookalike.tracking.turns import is_alive
+
+
+def last_run(experiment: str) -> dict[str, str] | None:
+    client = connect()
+    if not (known := client.get_experiment_by_name(experiment)):
+        return None
+    for run in client.search_runs(
+        [known.experiment_id], f"tags.`{PIPELINE_RUN}` != ''", max_results=1
+    ):
+        started = datetime.fromtimestamp(run.info.start_time / 1000).astimezone()
+        # A killed run can't say so, and only the next run marks it.
+        is_dead = run.info.status == "RUNNING" and not is_alive(run)
+        return {
+            "started": started.isoformat(" ", "minutes"),
+            "status": "killed" if is_dead else run.info.status.lower(),
+            **{tag: run.data.tags.get(tag, "") for tag in ("action", "reasons", OUTCOME)},
+        }
+    return None
