@@ -9,7 +9,7 @@ from pathlib import Path
 
 from lookalike.catalog.cells import SEPARATOR, is_script, photos_in, safe_link, values_in
 from lookalike.catalog.columns import Roles
-from lookalike.catalog.exports.styles import Cells, Record, filled
+from lookalike.catalog.exports.styles import SKUS, Cells, Record, filled
 from lookalike.catalog.names import SIDES, plain
 from lookalike.catalog.numbers import parse_numbers
 from lookalike.catalog.products import Problem, Row
@@ -35,10 +35,12 @@ class RowReader:
             by_id[self._role(cells, "id")].append(cells)
         offers = self._best_offers({id: own for id, own in by_id.items() if id and len(own) > 1})
         pictured = {id for id in offers if any(map(self._photos, by_id[id]))}
+        skus = {id: _skus_of(by_id[id]) for id in offers}
         for where, cells in records:
             id = self._role(cells, "id")
             if id not in pictured or self._photos(cells):
-                yield from self._rows(where, cells | offers.get(id, {}))
+                own = skus[id] if id in skus else _skus_of([cells])
+                yield from self._rows(where, cells | offers.get(id, {}), own)
 
     def _best_offers(self, variants: dict[str, list[Cells]]) -> dict[str, Cells]:
         """The stock and the prices of each product's cheapest variant in stock."""
@@ -60,7 +62,7 @@ class RowReader:
 
         return {id: best(own) for id, own in variants.items()}
 
-    def _rows(self, where: str, cells: Cells) -> Iterator[Row | Problem]:
+    def _rows(self, where: str, cells: Cells, skus: tuple[str, ...]) -> Iterator[Row | Problem]:
         given = {role: self._role(cells, role) for role in self.roles.single}
         photos, side = self._photos(cells), given.get("split", "")
         if not photos:
@@ -97,6 +99,7 @@ class RowReader:
                 link=link,
                 attributes=filled(attributes),
                 in_stock=in_stock is not False,
+                skus=skus,
             )
 
     def _role(self, cells: Cells, role: str) -> str:
@@ -112,6 +115,15 @@ class RowReader:
         if DISPERSED.search(address) and not (is_remote(address) or Path(address).exists()):
             return DISPERSED.sub("/", address)
         return address
+
+
+def _skus_of(variants: Sequence[Cells]) -> tuple[str, ...]:
+    """Sorted, so that the order of an export's lines changes no product."""
+    found = (
+        cells[SKUS].split("\n") if SKUS in cells else values_in(cells.get("sku", ""))
+        for cells in variants
+    )
+    return tuple(sorted({sku for skus in found for sku in skus if sku}))
 
 
 def _as_attribute(cell: str) -> str:

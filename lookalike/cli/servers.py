@@ -21,7 +21,7 @@ LOOPBACK = "127.0.0.1"
 @click.option("--cores", type=click.IntRange(1), help="For all workers, if not all the machine's.")
 @click.option("--queue", default=32, type=click.IntRange(1), help="Queries a worker holds at once.")
 @click.option(
-    "--hide", metavar="FILE|URL", help="Ids that no result shows; read again as it changes."
+    "--hide", metavar="FILE|URL", help="Ids, styles or SKUs to leave out; read as it changes."
 )
 @click.option("--log-queries", is_flag=True, help="Keep searches' vectors, for refresh to check.")
 @options.name
@@ -63,7 +63,7 @@ def run_service(host: str, port: int, example: str, name: str, **given: Any) -> 
     os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "1")
 
     from lookalike.cli.workers import run_workers
-    from lookalike.release.folder import check_release
+    from lookalike.release.folder import check_release, read_release
     from lookalike.service.hidden import HiddenProducts
     from lookalike.service.settings import ServiceSettings
     from lookalike.tracking.registry import Registry
@@ -81,7 +81,7 @@ def run_service(host: str, port: int, example: str, name: str, **given: Any) -> 
         # A worker that failed at these would be started anew forever.
         check_release(registry.folder(version))
         if settings.hide:
-            HiddenProducts(settings.hide)
+            HiddenProducts(settings.hide, read_release(registry.folder(version)).shelf.matching)
         address = f"http://{f'[{host}]' if ':' in host else host}:{port}"
         greeting = (
             f"Serving version {version.version}. Open {address} or try:\n"

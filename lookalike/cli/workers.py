@@ -1,6 +1,8 @@
 """Running the service, in one process or in several on one socket."""
 
+import ctypes
 import os
+import platform
 import socket
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -22,6 +24,9 @@ if TYPE_CHECKING:
 
     from lookalike.release.engine import Engine, Query
 
+SHUTDOWN_SECONDS = 5
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # From glibc's malloc.h.
+
 
 def run_workers(settings: ServiceSettings, listener: socket.socket, greeting: str) -> None:
     # Metrics are mapped files, and on a full disk writing to one kills the process.
@@ -33,6 +38,7 @@ def run_workers(settings: ServiceSettings, listener: socket.socket, greeting: st
             workers=settings.workers,
             log_level="warning",
             timeout_worker_healthcheck=120,
+            timeout_graceful_shutdown=SHUTDOWN_SECONDS,
         )
         if settings.workers == 1:
             uvicorn.Server(config).run([listener])
@@ -51,6 +57,7 @@ class _Worker:
     def __call__(self) -> "FastAPI":
         from lookalike.service.app import create_app
 
+        _return_freed_memory()
         explain = _explain if find_spec("tensorflow") else None
         app = create_app(self.settings, os.environ.get("LOOKALIKE_API_KEY"), explain)
         with (self.folder / "warm").open("ab", buffering=0) as tally:
@@ -58,6 +65,13 @@ class _Worker:
             if tally.tell() == self.settings.workers:
                 click.echo(self.greeting)
         return app
+
+
+def _return_freed_memory() -> None:
+    """Or glibc keeps for each thread the most that it ever decoded, past any budget."""
+    if platform.libc_ver()[0] == "glibc":
+        for option in (M_MMAP_THRESHOLD, M_TRIM_THRESHOLD):
+            ctypes.CDLL(None).mallopt(option, 4 * 2**20)
 
 
 def _explain(engine: "Engine", query: "Query") -> "Image":

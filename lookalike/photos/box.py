@@ -1,11 +1,14 @@
 """A part of a photo, chosen by whoever asks."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple, Self
 
 from PIL.Image import Image
 
 from lookalike.errors import LookalikeError, PhotoError
-from lookalike.photos.decode import LEAST_SIDE, decode
+from lookalike.photos.budget import PixelBudget
+from lookalike.photos.decode import LEAST_SIDE
 
 
 class Box(NamedTuple):
@@ -26,16 +29,30 @@ class Box(NamedTuple):
             pass
         raise LookalikeError(f"A box is LEFT,TOP,RIGHT,BOTTOM, as in 10,20,200,300; not {text!r}.")
 
-    def cut_from(self, content: bytes) -> Image:
-        image = decode(content)
-        width, height = image.info["full_size"]
+    @contextmanager
+    def cut_from(self, content: bytes, budget: PixelBudget) -> Iterator[Image]:
+        with budget.decoded(content) as image:
+            width, height = image.info["full_size"]
+            part = self._as_fractions(width, height)
+            if image.width == width:
+                yield part._crop(image)
+                return
+        del image
+        # A small part needs the detail that the whole can do without.
+        side = round(LEAST_SIDE / min(part.right - part.left, part.bottom - part.top))
+        with budget.decoded(content, side) as image:
+            image = part._crop(image)
+            yield image
+
+    def _as_fractions(self, width: int, height: int) -> Self:
         sides = (1, 1) if max(self) <= 1 else (width, height)
         left, top, right, bottom = (
             min(1, at / side) for at, side in zip(self, sides * 2, strict=True)
         )
         if (right - left) * width < 2 or (bottom - top) * height < 2:
             raise PhotoError(f"the box holds next to nothing of this {width}x{height} photo")
-        if image.width < width:  # A small part needs the detail that the whole can do without.
-            image = decode(content, round(LEAST_SIDE / min(right - left, bottom - top)))
-        width, height = image.size
+        return type(self)(left, top, right, bottom)
+
+    def _crop(self, image: Image) -> Image:
+        (left, top, right, bottom), (width, height) = self, image.size
         return image.crop((left * width, top * height, right * width, bottom * height))

@@ -36,10 +36,7 @@ def decode(content: bytes, least_side: int = LEAST_SIDE) -> Image.Image:
 
     `info["full_size"]` is the size that the viewer would give it.
     """
-    with _plain_errors(content):
-        image: Image.Image = Image.open(BytesIO(content), formats=FORMATS)
-        if image.width * image.height > MAX_MEGAPIXELS * 1_000_000:
-            raise OversizedError(f"larger than {MAX_MEGAPIXELS} megapixels")
+    with opened(content) as image:
         short, long = sorted(image.size)
         drafted = image.draft("RGB", (least_side, least_side))
         image.load()
@@ -55,9 +52,22 @@ def decode(content: bytes, least_side: int = LEAST_SIDE) -> Image.Image:
         return shown
 
 
+@contextmanager
+def opened(content: bytes) -> Iterator[Image.Image]:
+    """With only its header read. Whatever fails within is a PhotoError."""
+    with _plain_errors(content):
+        yield _within_limit(Image.open(BytesIO(content), formats=FORMATS))
+
+
 def square(image: Image.Image, size: int) -> Array:
     """The whole photo squeezed into a square: a crop would cut off hems and shoes."""
     return np.asarray(image.resize((size, size), Image.Resampling.BICUBIC))
+
+
+def _within_limit(image: Image.Image) -> Image.Image:
+    if image.width * image.height > MAX_MEGAPIXELS * 1_000_000:
+        raise OversizedError(f"larger than {MAX_MEGAPIXELS} megapixels")
+    return image
 
 
 def _in_rgb(image: Image.Image, least_side: int) -> Image.Image:

@@ -181,4 +181,6 @@ class Release(Stored):
 
 def thumbnail_address(id: str) -> str:
     """Where the service has it."""
+    if id in (".", ".."):  # Clients resolve these in a path, even when they are escaped.
+        return f"/v1/products/thumbnail?id={id}"
     return f"/v1/products/{quote(id, safe='')}/thumbnail"

@@ -1,7 +1,7 @@
 """A release at work: from photos to answers."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from io import BytesIO
@@ -18,7 +18,7 @@ from lookalike.errors import DamagedReleaseError, PhotoError
 from lookalike.features.encoder import Encoder, Features, Views, views
 from lookalike.photos.batches import in_batches
 from lookalike.photos.box import Box
-from lookalike.photos.decode import decode
+from lookalike.photos.budget import UNLIMITED, PixelBudget
 from lookalike.release.answers import Failure, Lookalikes, Options, Tag
 from lookalike.release.folder import read_graph, read_release
 from lookalike.release.models import Seen
@@ -35,10 +35,16 @@ class Query:
     name: str
     content: bytes | None = None
     box: Box | None = None
+    budget: PixelBudget = UNLIMITED
+
+    def decoded(self) -> AbstractContextManager[Image.Image]:
+        """Holds the photo's part of the budget."""
+        content = read_photo(self.name) if self.content is None else self.content
+        return self.box.cut_from(content, self.budget) if self.box else self.budget.decoded(content)
 
     def image(self) -> Image.Image:
-        content = read_photo(self.name) if self.content is None else self.content
-        return self.box.cut_from(content) if self.box else decode(content)
+        with self.decoded() as image:
+            return image
 
 
 class Engine:
@@ -128,6 +134,7 @@ class Engine:
 def _load(query: Query, encoders: Sequence[Encoder]) -> tuple[str, Views] | Failure:
     name = as_text(query.name)
     try:
-        return name, views(query.image(), encoders)
+        with query.decoded() as image:
+            return name, views(image, encoders)
     except PhotoError as error:
         return Failure(photo=name, error=error.message)

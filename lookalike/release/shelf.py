@@ -1,6 +1,6 @@
 """The products as answers show them: in flat arrays, which a million need no time to load from."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import chain
@@ -11,7 +11,7 @@ import numpy as np
 from lookalike.catalog.cells import values_in
 from lookalike.catalog.names import commonest_spellings, plain
 from lookalike.catalog.numbers import parse_numbers
-from lookalike.catalog.products import LABEL, Catalog
+from lookalike.catalog.products import LABEL, Catalog, Product
 from lookalike.catalog.public_columns import is_price
 from lookalike.stored import Array, Stored
 
@@ -90,6 +90,29 @@ class Guesses(Stored):
     confidence: Array
 
 
+class Aliases(Stored):
+    """Styles and SKUs in order, each once for every product that has it."""
+
+    names: Blobs
+    products: Array
+
+    @classmethod
+    def of(cls, products: Sequence[Product]) -> Self:
+        pairs = sorted(
+            (name, position)
+            for position, product in enumerate(products)
+            for name in {product.style, *product.skus}
+            if name and name != product.id
+        )
+        positions = np.array([position for _, position in pairs], np.int32)
+        return cls(names=Blobs.of(name for name, _ in pairs), products=positions)
+
+    def positions(self, name: str) -> list[int]:
+        rows, key = range(len(self.names)), self.names.text
+        found = self.products[bisect_left(rows, name, key=key) : bisect_right(rows, name, key=key)]
+        return list(map(int, found))
+
+
 class Shelf(Stored):
     """Products go by their position. `columns` has the label's under LABEL."""
 
@@ -104,6 +127,7 @@ class Shelf(Stored):
     guesses: dict[str, Guesses]
     familiar: Array
     in_stock: Array | None = None  # None where nothing is sold out.
+    aliases: Aliases | None = None
 
     @classmethod
     def of(
@@ -133,6 +157,7 @@ class Shelf(Stored):
             guesses=guesses,
             familiar=familiar,
             in_stock=None if in_stock.all() else in_stock,
+            aliases=Aliases.of(products),
         )
 
     def __len__(self) -> int:
@@ -141,6 +166,12 @@ class Shelf(Stored):
     def position(self, id: str) -> int | None:
         found = self.id_order[bisect_left(self.id_order, id, key=self.ids.text) :][:1].tolist()
         return found[0] if found and self.ids.text(found[0]) == id else None
+
+    def matching(self, name: str) -> list[int]:
+        """The product with this id or, if there is none, those with this style or SKU."""
+        if (product := self.position(name)) is not None:
+            return [product]
+        return self.aliases.positions(name) if self.aliases else []
 
     def cells(self, product: int) -> dict[str, str]:
         return {name: cell for name, column in self.columns.items() if (cell := column[product])}

@@ -1,16 +1,19 @@
 """The routes under /v1. Photos come only as bytes: nothing is fetched or opened for a caller."""
 
 from collections.abc import Callable, Iterator
+from inspect import signature
 from io import BytesIO
 from typing import Annotated, TypeVar
 
 from anyio import CapacityLimiter, to_thread
-from fastapi import APIRouter, Depends, HTTPException, Response, UploadFile
+from fastapi import APIRouter, Depends, HTTPException, Request, Response, UploadFile
 from fastapi import Query as Parameter
 from PIL.Image import Image
+from starlette.convertors import PathConvertor, register_url_convertor
 
 from lookalike.errors import PhotoError
 from lookalike.photos.box import Box
+from lookalike.photos.budget import PixelBudget
 from lookalike.release.answers import (
     DEFAULT_RESULTS,
     MAX_RESULTS,
@@ -24,14 +27,23 @@ from lookalike.release.engine import Engine, Query
 from lookalike.service.champion import Champion, Live
 from lookalike.service.metrics import PHOTOS
 from lookalike.service.overview import Overview
+from lookalike.service.parameters import only
+from lookalike.service.settings import MAX_DECODING_MEGAPIXELS
+from lookalike.service.versioning import VERSION_KEY
 
 Answer = TypeVar("Answer", bound=Tag)
 Explain = Callable[[Engine, Query], Image]
-VERSION_HEADER = "Lookalike-Version"
 
 BoxText = Annotated[
     str | None, Parameter(description="`LEFT,TOP,RIGHT,BOTTOM`, in pixels or in shares up to 1.")
 ]
+
+
+class _IdConvertor(PathConvertor):
+    regex = "(?s:.+)"  # With line breaks.
+
+
+register_url_convertor("product", _IdConvertor())
 
 
 async def search_options(
@@ -51,52 +63,64 @@ def create_api(champion: Champion, threads: int, explain: Explain | None) -> API
     api = APIRouter(prefix="/v1")
     # More than the cores, so that photos are decoded while others are in the backbones.
     working, explaining = CapacityLimiter(2 * threads), CapacityLimiter(1)
+    budget, options = (
+        PixelBudget(MAX_DECODING_MEGAPIXELS * 10**6),
+        signature(search_options).parameters,
+    )
 
-    async def serving(response: Response) -> Live:
+    def query(photo: UploadFile, box: str | None) -> Query:
+        with photo.file as file:  # Closed at once, so that the bytes aren't held twice.
+            content = file.read()
+        return Query(photo.filename or "photo", content, Box.parse(box) if box else None, budget)
+
+    async def serving(request: Request) -> Live:
         live = champion.live
-        response.headers[VERSION_HEADER] = str(live.version.version)
+        request.scope[VERSION_KEY] = live.version.version
         return live
 
     Serving = Annotated[Live, Depends(serving)]  # noqa: N806
     Asked = Annotated[Options, Depends(search_options)]  # noqa: N806
 
     async def answer(work: Callable[[], Iterator[Answer | Failure]]) -> Answer:
-        [only] = await to_thread.run_sync(lambda: list(work()), limiter=working)
-        if isinstance(only, Failure):
-            raise PhotoError(only.error)
-        PHOTOS.labels(str(only.unsure).lower()).inc()
-        return only
+        [found] = await to_thread.run_sync(lambda: list(work()), limiter=working)
+        if isinstance(found, Failure):
+            raise PhotoError(found.error)
+        PHOTOS.labels(str(found.unsure).lower()).inc()
+        return found
 
-    @api.post("/tag")
+    @api.post("/tag", dependencies=only("box"))
     async def tag(live: Serving, photo: UploadFile, box: BoxText = None) -> Tag:
         """What the photo shows."""
-        return await answer(lambda: live.engine.tag([_query(photo, box)]))
+        return await answer(lambda: live.engine.tag([query(photo, box)]))
 
-    @api.post("/search")
+    @api.post("/search", dependencies=only("box", *options))
     async def search(
         live: Serving, asked: Asked, photo: UploadFile, box: BoxText = None
     ) -> Lookalikes:
         """What the photo shows, and the k products that look most like it."""
-        return await answer(lambda: live.engine.search([_query(photo, box)], asked, live.among))
+        return await answer(lambda: live.engine.search([query(photo, box)], asked, live.among))
 
-    @api.post("/explain", response_class=Response)
+    @api.post("/explain", dependencies=only("box"), response_class=Response)
     async def explanation(live: Serving, photo: UploadFile, box: BoxText = None) -> Response:
         """A PNG of where the model sees the photo's label (Grad-CAM). The first takes a while."""
         if explain is None:
             raise HTTPException(404, "Explanations need TensorFlow, which this service lacks.")
 
         def draw() -> bytes:
-            explain(live.engine, _query(photo, box)).save(png := BytesIO(), "PNG")
+            explain(live.engine, query(photo, box)).save(png := BytesIO(), "PNG")
             return png.getvalue()
 
         return Response(await to_thread.run_sync(draw, limiter=explaining), media_type="image/png")
 
-    @api.get("/products/{id:path}/similar")
+    # With the id as a parameter too: no path can hold the ids `.` and `..`.
+    @api.get("/products/similar", dependencies=only("id", *options))
+    @api.get("/products/{id:product}/similar", dependencies=only(*options))
     def similar(live: Serving, asked: Asked, id: str) -> Similar:
         """The k products that look most like this one."""
         return live.engine.release.similar([id], asked, live.among)[0]
 
-    @api.get("/products/{id:path}/thumbnail", response_class=Response)
+    @api.get("/products/thumbnail", dependencies=only("id"), response_class=Response)
+    @api.get("/products/{id:product}/thumbnail", dependencies=only(), response_class=Response)
     async def thumbnail(live: Serving, id: str) -> Response:
         """A small JPEG of the product's first photo."""
         release = live.engine.release
@@ -105,13 +129,9 @@ def create_api(champion: Champion, threads: int, explain: Explain | None) -> API
             jpeg, headers={"Cache-Control": "private, max-age=300"}, media_type="image/jpeg"
         )
 
-    @api.get("/catalog")
+    @api.get("/catalog", dependencies=only())
     def catalog(live: Serving) -> Overview:
         """What can be filtered by, and some products to start from."""
         return Overview.of(live, explains=explain is not None)
 
     return api
-
-
-def _query(photo: UploadFile, box: str | None) -> Query:
-    return Query(photo.filename or "photo", photo.file.read(), Box.parse(box) if box else None)

@@ -9,12 +9,14 @@ from starlette.formparsers import MultiPartParser
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from lookalike.errors import LookalikeError, UnknownProductError
+from lookalike.service.admission import Admission
 from lookalike.service.api import Explain, create_api
 from lookalike.service.champion import Champion
-from lookalike.service.guards import OPEN_PATH, KeyGuard, QueueGuard
+from lookalike.service.guards import OPEN_PATH, KeyGuard
 from lookalike.service.metrics import Measured, exposition
 from lookalike.service.page import add_page
-from lookalike.service.settings import MAX_UPLOAD_MEGABYTES, ServiceSettings
+from lookalike.service.settings import MAX_HELD_MEGABYTES, MAX_UPLOAD_MEGABYTES, ServiceSettings
+from lookalike.service.versioning import VERSION_HEADER, Versioned
 
 
 def create_app(settings: ServiceSettings, api_key: str | None, explain: Explain | None) -> FastAPI:
@@ -34,6 +36,12 @@ def create_app(settings: ServiceSettings, api_key: str | None, explain: Explain 
         status = 404 if isinstance(error, UnknownProductError) else 422
         return JSONResponse({"detail": error.message}, status)
 
+    @app.exception_handler(Exception)
+    async def fail(_: Request, error: Exception) -> JSONResponse:
+        """Starlette sends this one from outside all middleware."""
+        headers = {VERSION_HEADER: str(champion.live.version.version)}
+        return JSONResponse({"detail": "The service failed. Its log says why."}, 500, headers)
+
     @app.get(OPEN_PATH)
     async def health() -> dict[str, str | int]:
         return {"status": "ok", "version": champion.live.version.version}
@@ -47,8 +55,9 @@ def create_app(settings: ServiceSettings, api_key: str | None, explain: Explain 
 
     # A request meets the last of these first.
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_UPLOAD_MEGABYTES * 2**20)
-    app.add_middleware(QueueGuard, most=settings.queue)
+    app.add_middleware(Admission, queue=settings.queue, max_bytes=MAX_HELD_MEGABYTES * 2**20)
     if api_key:
         app.add_middleware(KeyGuard, key=api_key)
     app.add_middleware(Measured)
+    app.add_middleware(Versioned, champion=champion)
     return app

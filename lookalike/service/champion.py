@@ -12,13 +12,16 @@ from lookalike.errors import LookalikeError
 from lookalike.monitoring.queries import QueryLog
 from lookalike.progress import say
 from lookalike.release.engine import Engine
+from lookalike.release.shelf import Shelf
+from lookalike.service.connections import stop_pooling_sqlite
 from lookalike.service.hidden import HiddenProducts
-from lookalike.service.metrics import FAILING, VERSION
+from lookalike.service.metrics import FAILING, UNMATCHED, VERSION
 from lookalike.service.settings import ServiceSettings
 from lookalike.stored import Array
-from lookalike.tracking.registry import CHAMPION, Registry, Version
+from lookalike.tracking.registry import Registry, Version
 
 FOLLOW_SECONDS, HIDE_SECONDS, LOG_SECONDS, RETRY_SECONDS = 2, 5, 10, 60
+MAX_EXAMPLES = 10
 
 
 @dataclass(frozen=True)
@@ -32,17 +35,16 @@ class Live:
 
 class Champion:
     def __init__(self, settings: ServiceSettings) -> None:
-        self._settings, self._registry = settings, Registry(settings.name)
-        self._hidden = HiddenProducts(settings.hide) if settings.hide else None
+        stop_pooling_sqlite()
+        self._settings, registry = settings, Registry(settings.name)
         self._log = QueryLog() if settings.log_queries else None
-        self._swapping, self._retry_at = Lock(), (0, 0.0)
+        self._swapping, self._retry_at = Lock(), ((0, ""), 0.0)
+        self._unmatched: list[str] = []
         # A worker may be started again months later, when that first version is long gone.
-        first = (
-            self._registry.champion()
-            if settings.follows
-            else self._registry.version(settings.version)
-        )
-        self._swap(self._open(first))
+        first = registry.champion() if settings.follows else registry.version(settings.version)
+        self.live = self._open(registry, first)
+        self._hidden = HiddenProducts(settings.hide, self._matching) if settings.hide else None
+        self._swap()
         # Each on its own thread: a registry that hangs must not hold up the hidden products.
         if settings.follows:
             _repeat("following the champion", self._follow, FOLLOW_SECONDS)
@@ -51,11 +53,11 @@ class Champion:
         if log := self._log:
             _repeat("logging queries", lambda: log.write(self.live.version), LOG_SECONDS)
 
-    def _open(self, version: Version) -> Live:
+    def _open(self, registry: Registry, version: Version) -> Live:
         threads = (
             self._settings.threads if self._settings.workers > 1 or self._settings.cores else 0
         )
-        engine = Engine(self._registry.folder(version), threads)
+        engine = Engine(registry.folder(version), threads)
         engine.warm_up(["LATENCY", "THROUGHPUT"])
         if self._log:
             engine.watch = partial(self._log.add, version.models)
@@ -63,26 +65,43 @@ class Champion:
 
     def _swap(self, new: Live | None = None) -> None:
         with self._swapping:
-            live, among = new or self.live, None
-            if self._hidden and self._hidden.ids:
-                shelf = live.engine.release.shelf
-                among = np.ones(len(shelf), bool)
-                among[[n for id in self._hidden.ids if (n := shelf.position(id)) is not None]] = (
-                    False
-                )
-            self.live: Live = replace(live, among=among)
+            live = new or self.live
+            self.live = replace(live, among=self._mask(live.engine.release.shelf))
         VERSION.set(live.version.version)
 
+    def _matching(self, name: str) -> list[int]:
+        return self.live.engine.release.shelf.matching(name)
+
+    def _mask(self, shelf: Shelf) -> Array | None:
+        found = {name: shelf.matching(name) for name in (self._hidden.ids if self._hidden else ())}
+        unmatched = sorted(name for name, products in found.items() if not products)
+        if unmatched and unmatched != self._unmatched:
+            say(
+                f"{len(unmatched):,} of {len(found):,} hidden ids match no product, style or SKU: "
+                + ", ".join(repr(name[:80]) for name in unmatched[:MAX_EXAMPLES])
+            )
+        self._unmatched = unmatched
+        UNMATCHED.set(len(unmatched))
+        if not found:
+            return None
+        among = np.ones(len(shelf), bool)
+        among[[product for products in found.values() for product in products]] = False
+        return among
+
     def _follow(self) -> None:
-        number = self._registry.aliases().get(CHAMPION)
-        if number is None or number == self.live.version.version:
+        # Opened anew, which refuses while a home that is being restored has no database.
+        registry = Registry(self._settings.name)
+        champion, serving = registry.champion(), self.live.version
+        # A restored registry gives its numbers out again, to other releases.
+        release = champion.version, champion.run_id
+        if release == (serving.version, serving.run_id):
             return
-        if number == self._retry_at[0] and monotonic() < self._retry_at[1]:
-            raise LookalikeError(f"version {number} was refused")
-        self._retry_at = number, monotonic() + RETRY_SECONDS
-        self._swap(self._open(self._registry.version(number)))
-        self._retry_at = 0, 0
-        say(f"Serving version {number}")
+        if release == self._retry_at[0] and monotonic() < self._retry_at[1]:
+            raise LookalikeError(f"version {champion.version} was refused")
+        self._retry_at = release, monotonic() + RETRY_SECONDS
+        self._swap(self._open(registry, champion))
+        self._retry_at = release, 0
+        say(f"Serving version {champion.version}")
 
     def _hide(self) -> None:
         if self._hidden and self._hidden.reload():

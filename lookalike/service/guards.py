@@ -32,23 +32,3 @@ class KeyGuard:
             with suppress(ValueError):
                 given = b64decode(given).partition(b":")[2]
         return compare_digest(given, self._key)
-
-
-class QueueGuard:
-    """Past its bound a query is turned away at once, so that waiting and memory stay bounded."""
-
-    def __init__(self, app: ASGIApp, most: int) -> None:
-        self._app, self._free = app, most
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope.get("method") != "POST" and not scope.get("path", "").endswith("/similar"):
-            await self._app(scope, receive, send)
-        elif not self._free:
-            busy = JSONResponse({"detail": "The queue is full."}, 503, {"Retry-After": "1"})
-            await busy(scope, receive, send)
-        else:
-            self._free -= 1
-            try:
-                await self._app(scope, receive, send)
-            finally:
-                self._free += 1

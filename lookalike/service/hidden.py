@@ -1,5 +1,8 @@
 """Products that are out of stock: that changes faster than releases do."""
 
+import re
+from collections.abc import Callable
+
 from lookalike.catalog.names import plain
 from lookalike.catalog.tables.delimited import read_delimited
 from lookalike.catalog.tables.table import as_text
@@ -7,12 +10,17 @@ from lookalike.errors import LookalikeError
 from lookalike.sources.addresses import shown
 from lookalike.sources.fetcher import Fetcher
 
+# The first of these that a table has is read.
+COLUMNS = ("id", "g:id", "sku", "variant sku", "item_group_id", "style", "handle")
+MARKUP_OR_JSON = re.compile(r'\s*(<[!?a-zA-Z]|\{\s*["}]|\[\s*["{\]]|\[[\d,\s]+\]\s*$)')
+PROSE = re.compile(r".*\s.*|[^\W\d_]+[.!…]*", re.DOTALL)
+
 
 class HiddenProducts:
-    """From a file, link or S3 object with an id on each line, or from a CSV's `id` column."""
+    """From a file, link or S3 object with an id, style or SKU on each line, or from a CSV."""
 
-    def __init__(self, address: str) -> None:
-        self._address, self._stamp = address, ""
+    def __init__(self, address: str, is_known: Callable[[str], object] = lambda id: False) -> None:
+        self._address, self._stamp, self._is_known = address, "", is_known
         self._fetcher = Fetcher()
         self.ids: set[str] = set()
         self.reload()
@@ -21,17 +29,27 @@ class HiddenProducts:
         """Whether the list has changed."""
         try:
             content, stamp = self._fetcher.fetch(self._address, self._stamp)
-            ids = self.ids if content is None else _ids_in(as_text(content)[0])
+            ids = self.ids if content is None else self._ids_in(as_text(content)[0])
         except LookalikeError as error:
             self._fetcher = Fetcher()  # The old one would take a host that was down to stay so.
             raise LookalikeError(f"{shown(self._address)}: {error.message}") from None
         has_changed, self.ids, self._stamp = ids != self.ids, ids, stamp
         return has_changed
 
-
-def _ids_in(text: str) -> set[str]:
-    if text.strip():
-        table = read_delimited(text, {"id"})
-        if "id" in (columns := list(map(plain, table.header))):
-            return {id for line in table.lines for id in line.cells[columns.index("id") :][:1]}
-    return {id for line in text.splitlines() if (id := line.strip().strip('"'))}
+    def _ids_in(self, text: str) -> set[str]:
+        lines = [id for line in text.splitlines() if (id := line.strip().strip('"'))]
+        if not lines:
+            return set()
+        refusal = LookalikeError(f"it is no list of ids, and starts {lines[0][:60]!r}")
+        if MARKUP_OR_JSON.match(text) and not self._is_known(lines[0]):
+            raise refusal
+        table = read_delimited(text, COLUMNS)
+        header = list(map(plain, table.header))
+        # Among bare ids, one may happen to be called as a column is.
+        for at in (header.index(c) for c in COLUMNS if c in header and not self._is_known(c)):
+            return {id for line in table.lines for id in line.cells[at : at + 1] if id}
+        # An id may be any text, so words are taken for prose only if no line names a product.
+        has_words = any(PROSE.fullmatch(line) for line in lines if line not in self.ids)
+        if has_words and not any(map(self._is_known, lines)):
+            raise refusal
+        return set(lines)

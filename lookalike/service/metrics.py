@@ -13,6 +13,9 @@ VERSION = Gauge("lookalike_version", "The release being served.", multiprocess_m
 FAILING = Gauge(
     "lookalike_failing", "1 while a task fails.", ["task"], multiprocess_mode="mostrecent"
 )
+UNMATCHED = Gauge(
+    "lookalike_hidden_unmatched", "Hidden ids that match nothing.", multiprocess_mode="mostrecent"
+)
 
 # Any other path counts as "other": callers must not be able to add series.
 ROUTES = ("tag", "search", "explain", "similar", "thumbnail")

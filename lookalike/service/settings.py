@@ -1,10 +1,11 @@
 """How the service is run."""
 
-import os
-
 from lookalike.config.settings import Settings
+from lookalike.cpus import available_cpus
 
 MAX_UPLOAD_MEGABYTES = 50
+# For all the requests of a worker: uploads as they arrive and wait, and photos being decoded.
+MAX_HELD_MEGABYTES, MAX_DECODING_MEGAPIXELS = 200, 160
 
 
 class ServiceSettings(Settings):
@@ -20,4 +21,4 @@ class ServiceSettings(Settings):
     @property
     def threads(self) -> int:
         """Each worker's share of the cores."""
-        return max(1, (self.cores or os.cpu_count() or 1) // self.workers)
+        return max(1, (self.cores or available_cpus()) // self.workers)

@@ -1,4 +1,6 @@
 import socket
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from io import BytesIO
 
 import pytest
@@ -76,31 +78,71 @@ def test_no_path_is_opened_for_a_caller(client, shop):
     assert client.post("/gradio_api/upload", files=HAT).status_code == 404
 
 
-def test_a_full_queue_answers_503_and_recovers(client):
-    unfinished = (
+def stall(client, stack):
+    caller = stack.enter_context(socket.create_connection(("127.0.0.1", client.base_url.port)))
+    caller.sendall(
         b"POST /v1/tag HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer sesame\r\nContent-Length: 9\r\n"
         b"Content-Type: multipart/form-data; boundary=x\r\nExpect: 100-continue\r\n\r\n"
     )
-    waiting = [socket.create_connection(("127.0.0.1", client.base_url.port)) for _ in range(2)]
-    for caller in waiting:
-        caller.sendall(unfinished)
-        assert b"100 Continue" in caller.recv(99)
-    assert client.post("/v1/tag", files=HAT).status_code == 503
-    for caller in waiting:
-        caller.close()
-    assert any(client.post("/v1/tag", files=HAT).status_code == 200 for _ in range(1000))
-    assert 'lookalike_requests_total{route="tag",status="503"}' in client.get("/metrics").text
+    assert b"100 Continue" in caller.recv(999)
+    return caller
+
+
+def test_others_are_answered_while_64_uploads_stall(client):
+    with ExitStack() as stack:
+        for _ in range(64):
+            stall(client, stack)
+        assert client.post("/v1/tag", files=HAT).json()["label"] == "hat"
+
+
+def test_large_photos_get_answers_or_clear_refusals(client):
+    phone = {"photo": encoded(Image.new("RGB", (12000, 9000), "red"), "JPEG")}
+    with ThreadPoolExecutor(8) as pool:
+        answers = pool.map(lambda _: client.post("/v1/tag?box=0,0,0.2,0.2", files=phone), range(8))
+        assert {200} <= {answer.status_code for answer in answers} <= {200, 503}
+    answer = client.post("/v1/tag", files={"photo": encoded(Image.new("1", (15000, 10000)))})
+    assert answer.status_code == 422
+    assert "this PNG has 150 megapixels, and about 77 fit" in answer.json()["detail"]
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "form", "reason"),
+    [
+        ("POST", "search?filters=label=hat", None, "Did you mean 'filter'"),
+        ("POST", "tag?k=3", None, "no parameter 'k'"),
+        ("POST", "search?k=1&k=2", None, "given 2 times"),
+        ("POST", "search", {"k": "3"}, "go in the URL"),
+        ("GET", "products/hat-0/similar", {"k": "3"}, "go in the URL"),
+        ("GET", "products/hat-0/similar?id=hat-1", None, "no parameter 'id'"),
+    ],
+)
+def test_no_parameter_is_ignored(client, method, path, form, reason):
+    files = HAT if method == "POST" else None
+    answer = client.request(method, f"/v1/{path}", data=form, files=files)
+    assert (answer.status_code, reason in answer.json()["detail"]) == (422, True)
+
+
+def test_every_answer_has_the_version(client):
+    paths = ["/", "/healthz", "/metrics", "/v1/products/hat-0/thumbnail", "/no", "/v1/tag"]
+    answers = [*map(client.get, paths), client.get("/", headers={"Authorization": ""})]
+    answers += [client.post("/v1/tag", files={"photo": bytes(n)}) for n in (1, 51 * 2**20)]
+    assert {answer.status_code for answer in answers} == {200, 401, 404, 405, 413, 422}
+    assert {answer.headers["Lookalike-Version"] for answer in answers} == {"1"}
 
 
 def test_an_explanation_is_a_picture(client):
     assert Image.open(BytesIO(client.post("/v1/explain", files=HAT).content)).size == (336, 448)
 
 
-def test_metrics_count_the_requests_of_every_worker(shop):
-    with serving("--workers", 2) as client:
-        client.headers["Connection"] = "close"
-        assert {client.post("/v1/tag", files=HAT).json()["label"] for _ in range(20)} == {"hat"}
-        assert 'lookalike_photos_total{unsure="false"} 20.0' in client.get("/metrics").text
+def test_metrics_count_every_worker_and_sigterm_waits_for_no_stalled_upload(shop):
+    with ExitStack() as stack:
+        with serving("--workers", 2) as client:
+            client.headers["Connection"] = "close"
+            assert {client.post("/v1/tag", files=HAT).json()["label"] for _ in range(20)} == {"hat"}
+            assert 'lookalike_photos_total{unsure="false"} 20.0' in client.get("/metrics").text
+            caller = stall(client, stack)
+        # The service has ended, and not because the upload timed out.
+        assert b" 408 " not in caller.recv(999)
 
 
 def test_a_port_in_use_is_named(client):

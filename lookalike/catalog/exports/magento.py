@@ -80,7 +80,8 @@ def _variant(where: str, cells: Cells, parent: Cells, options: Cells) -> Variant
     in_stock = _is_in_stock(cells) and (cells is parent or code_in(parent, "is_in_stock") != 0)
     own = filled(cells | {"sku": SEPARATOR.join((parent["sku"], cells["sku"]))}, but=PARENTS_ONLY)
     price = re.sub(r"(?<=\.\d\d)0+$", "", price)  # Its database keeps six decimals.
-    return Variant(where, colour_among(attributes), _photos(cells), price, in_stock, own, doubt)
+    colour, skus = colour_among(attributes), (cells["sku"],)
+    return Variant(where, colour, _photos(cells), price, in_stock, own, doubt, skus)
 
 
 def _is_in_stock(cells: Cells) -> bool:

@@ -45,4 +45,5 @@ def _variant(where: str, cells: Cells, categories: CategoryLists) -> Variant:
         doubt = f"availability {availability!r} isn't known, and is taken to be in stock"
     photos = photos_in(cells["image_link"]) + photos_in(cells.get("additional_image_link", ""))
     colour = first(cells, "color", "colour")
-    return Variant(where, colour, photos, price, in_stock is not False, cells | ours, doubt)
+    skus = (first(cells, "id"), first(cells, "sku"))
+    return Variant(where, colour, photos, price, in_stock is not False, cells | ours, doubt, skus)

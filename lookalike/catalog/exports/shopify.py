@@ -84,6 +84,7 @@ def _variant(where: str, cells: Cells, product: Cells, varying: Collection[str])
         is_untracked or sells_on or has_some is not False,
         own,
         "its quantity is no number, and is taken to be in stock" if has_some is None else "",
+        (first(cells, "variant sku", "sku").removeprefix("'"),),  # It guards leading zeros so.
     )
 
 

@@ -17,6 +17,8 @@ Record = tuple[str, Cells]
 
 PUBLIC_COLUMNS = ("colour", "price", "brand", "gender", "age group", "material", "pattern")
 COLUMNS = ("id", "image", "label", "style", "title", "link", "in stock", *PUBLIC_COLUMNS)
+# The cell with a line for each SKU of a product. No table has such a column, so none shows it.
+SKUS = "\0skus"
 OTHER_NAMES = {"fabric": "material", "target gender": "gender", "brands": "brand"}
 
 
@@ -29,6 +31,7 @@ class Variant:
     in_stock: bool = True
     cells: Cells = field(default_factory=dict)  # What it has that its style hasn't.
     doubt: str = ""
+    skus: tuple[str, ...] = ()  # Every code that the shop has for it.
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,8 @@ def fold(styles: Sequence[Style], lets_by: Callable[[Cells], bool]) -> Iterator[
                 cheapest = min(kept, key=lambda v: (not v.in_stock, prices.get(v.price, inf)))
                 where = style.where if len(colours) == 1 else variants[0].where
                 offer = {"price": cheapest.price, "in stock": str(cheapest.in_stock).lower()}
-                yield where, _cells(style, own, kept[0]) | offer
+                skus = {SKUS: "\n".join(sku for variant in kept for sku in variant.skus)}
+                yield where, _cells(style, own, kept[0]) | offer | skus
         for photo in unused:
             reason = f"{shown(photo)} is given to no colour of {style.id}, so it is skipped"
             yield Problem("photo of no colour", reason, style.where)

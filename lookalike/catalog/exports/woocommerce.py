@@ -77,9 +77,9 @@ def _variant(where: str, cells: Cells, parent: Cells) -> Variant:
     skus = SEPARATOR.join(filter(None, (parent.get("sku"), cells.get("sku"))))
     own = {} if cells is parent else filled(cells | {"sku": skus}, but=PARENTS_ONLY)
     in_stock = _is_in_stock(parent if plain(cells.get("stock", "")) == "parent" else cells)
-    return Variant(
-        where, "" if SEPARATOR in colour else colour, _photos(cells), price, in_stock, own, doubt
-    )
+    codes = (first(parent, "sku"), first(cells, "sku"), first(cells, "id"))
+    colour = "" if SEPARATOR in colour else colour
+    return Variant(where, colour, _photos(cells), price, in_stock, own, doubt, codes)
 
 
 def _is_in_stock(cells: Cells) -> bool:

@@ -1,0 +1,64 @@
+"""One service, whose registry is replaced by one where version 1 is another release."""
+
+import shutil
+from dataclasses import replace
+from functools import partial
+from urllib.parse import quote
+
+import pytest
+from mlflow import MlflowClient
+
+from lookalike.release.folder import read_graph, read_origin, read_release, write_release
+from lookalike.release.shelf import Shelf
+from lookalike.tracking.registry import RELEASE_FOLDER, Registry
+from tests.commands import serving, wait_for
+
+IDS = [".", "..", "a/../b", "/", "a//b/", "50%", "%2F", "a#b", "a?k=1", "a\nb", "a/similar", "é +"]
+
+
+def with_other_ids(folder, into):
+    release, origin = read_release(folder), read_origin(folder)
+    shelf, products = release.shelf, list(origin.catalog.products)
+    for n, id in enumerate(IDS):
+        products[n] = replace(products[n], id=id, style=f"style-{n // 2}", skus=(f"sku-{n}",))
+    catalog = origin.catalog.model_copy(update={"products": products})
+    thumbnails = [product.id.encode() for product in products]
+    shelf = Shelf.of(catalog, thumbnails, shelf.guesses, shelf.familiar)
+    release = release.model_copy(update={"shelf": shelf})
+    write_release(into / RELEASE_FOLDER, release, origin, partial(read_graph, folder))
+    return into
+
+
+@pytest.fixture(scope="module")
+def restored(shop, tmp_path_factory):
+    home, registry = tmp_path_factory.mktemp("restored"), Registry("lookalike")
+    folder = registry.folder(registry.champion())
+    database, backup, hidden = home / "mlflow.db", home / "backup.db", home / "hidden"
+    mlflow = MlflowClient(f"sqlite:///{database}", f"sqlite:///{database}")
+    mlflow.create_registered_model("lookalike")
+    shutil.copy(database, backup)
+    for file, model in {database: folder.parents[1], backup: with_other_ids(folder, home)}.items():
+        mlflow = MlflowClient(f"sqlite:///{file}", f"sqlite:///{file}")
+        mlflow.create_model_version("lookalike", model.as_uri(), file.stem, {"products": "49"})
+        mlflow.set_registered_model_alias("lookalike", "champion", "1")
+    hidden.write_text("hat-0\nstyle-0\nsku-5\n")
+    with serving("--hide", hidden, LOOKALIKE_HOME=str(home)) as client:
+        assert "lookalike_hidden_unmatched 2.0" in client.get("/metrics").text
+        backup.replace(database)
+        wait_for(lambda: client.get("/v1/products/hat-0/similar").status_code == 404)
+        yield client
+
+
+def test_the_restored_release_is_served_without_hidden_styles_and_skus(restored):
+    results = restored.get("/v1/products/shoe-1/similar?k=99").json()["results"]
+    assert set(IDS) - {result["id"] for result in results} == {IDS[0], IDS[1], IDS[5]}
+    assert "sku-" not in str(results)
+    assert "lookalike_hidden_unmatched 1.0" in restored.get("/metrics").text
+
+
+@pytest.mark.parametrize("id", IDS)
+def test_every_id_works_in_its_routes(restored, id):
+    answer = restored.get("/v1/products/similar", params={"id": id}).json()
+    assert (answer["id"], restored.get(answer["photo"]).content) == (id, id.encode())
+    if id.strip("."):
+        assert restored.get(f"/v1/products/{quote(id, safe='')}/similar").json() == answer
