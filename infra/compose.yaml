@@ -69,7 +69,13 @@ services:
       MLFLOW_AUTH_ADMIN_USERNAME: ${MLFLOW_TRACKING_USERNAME:?}
       MLFLOW_AUTH_ADMIN_PASSWORD: ${MLFLOW_TRACKING_PASSWORD:?}
       MLFLOW_FLASK_SERVER_SECRET_KEY: ${MLFLOW_SIGNING_KEY:?}
-      MLFLOW_SERVER_ALLOWED_HOSTS: mlflow:*,localhost:*,127.0.0.1:*,${PUBLIC_HOST:-localhost}:*
+      # Behind a proxy on port 80 or 443, a host has no port. The UI's own POSTs name their origin.
+      MLFLOW_SERVER_ALLOWED_HOSTS: >-
+        mlflow:*, localhost, localhost:*, 127.0.0.1, 127.0.0.1:*,
+        ${PUBLIC_HOST:-localhost}, ${PUBLIC_HOST:-localhost}:*
+      MLFLOW_SERVER_CORS_ALLOWED_ORIGINS: >-
+        https://${PUBLIC_HOST:-localhost}, https://${PUBLIC_HOST:-localhost}:*,
+        http://${PUBLIC_HOST:-localhost}, http://${PUBLIC_HOST:-localhost}:*
       MLFLOW_SERVER_ENABLE_JOB_EXECUTION: "false"
       MLFLOW_DISABLE_TELEMETRY: "true"
     ports: ["${LISTEN:-127.0.0.1}:5000:5000"]

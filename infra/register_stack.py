@@ -1,8 +1,9 @@
 """Registers a team's stack with the ZenML server that you are logged in to, and makes it active.
 
 Running it again brings the stack up to date. Credentials are read from AWS_ACCESS_KEY_ID,
-AWS_SECRET_ACCESS_KEY, MLFLOW_TRACKING_USERNAME and MLFLOW_TRACKING_PASSWORD, and kept as a ZenML
-secret. Without the first two, steps use their machine's own AWS role.
+AWS_SECRET_ACCESS_KEY, AWS_SESSION_TOKEN, MLFLOW_TRACKING_USERNAME, MLFLOW_TRACKING_PASSWORD,
+KUBEFLOW_USERNAME and KUBEFLOW_PASSWORD, and kept as ZenML secrets, in place of those that were.
+Without AWS keys, steps use their machine's own AWS role.
 """
 
 import os
@@ -14,7 +15,12 @@ from botocore.exceptions import BotoCoreError, ClientError
 from zenml.client import Client
 from zenml.enums import StackComponentType as Kind
 
-S3_KEYS = {"key": "AWS_ACCESS_KEY_ID", "secret": "AWS_SECRET_ACCESS_KEY"}
+S3_KEYS = {
+    "key": "AWS_ACCESS_KEY_ID",
+    "secret": "AWS_SECRET_ACCESS_KEY",
+    "token": "AWS_SESSION_TOKEN",
+}
+KUBEFLOW_KEYS = {"client_username": "KUBEFLOW_USERNAME", "client_password": "KUBEFLOW_PASSWORD"}
 MLFLOW_KEYS = {
     "tracking_username": "MLFLOW_TRACKING_USERNAME",
     "tracking_password": "MLFLOW_TRACKING_PASSWORD",
@@ -42,29 +48,27 @@ def main(
         raise click.UsageError(f"Set {' and '.join(missing)}: ZenML's tracker insists on them.")
     if not store.startswith("s3://") or bool(kubeflow) != bool(registry):
         raise click.UsageError("--store starts with s3://, and --kubeflow goes with --registry.")
-    client, keys = Client(), (S3_KEYS | MLFLOW_KEYS).values()
+    if kubeflow and len(_given(KUBEFLOW_KEYS)) == 1:
+        raise click.UsageError("KUBEFLOW_USERNAME goes with KUBEFLOW_PASSWORD.")
+    client = Client()
     if kubeflow and client.zen_store.is_local_store():
         raise click.UsageError("Kubeflow's steps need a ZenML server. Run `zenml login URL` first.")
     _ensure_bucket(store.split("/")[2], s3_endpoint)
 
-    secrets = {key: os.environ[key] for key in keys if os.environ.get(key)}
-    if client.list_secrets(name=name).total:
-        client.update_secret(name, add_or_update_values=secrets)
-    else:
-        client.create_secret(name, secrets)
-
-    def references(settings: dict[str, str]) -> dict[str, str]:
-        return {field: f"{{{{{name}.{key}}}}}" for field, key in settings.items() if key in secrets}
-
-    s3 = {"path": store, "client_kwargs": {"endpoint_url": s3_endpoint}, **references(S3_KEYS)}
+    _store_secret(client, name, S3_KEYS | MLFLOW_KEYS)
+    s3: dict[str, Any] = {"path": store, "client_kwargs": {"endpoint_url": s3_endpoint}}
+    s3 |= _references(name, S3_KEYS)
+    tracker = {"tracking_uri": mlflow} | _references(name, MLFLOW_KEYS)
     components: dict[Kind, tuple[str, dict[str, Any]]] = {
         Kind.ARTIFACT_STORE: ("s3", s3),
-        Kind.EXPERIMENT_TRACKER: ("mlflow", {"tracking_uri": mlflow, **references(MLFLOW_KEYS)}),
+        Kind.EXPERIMENT_TRACKER: ("mlflow", tracker),
     }
     if kubeflow:
         # Waiting would give up after twenty minutes, which is no length for a training run.
         cluster = {"kubeflow_hostname": kubeflow, "user_namespace": namespace, "synchronous": False}
-        components[Kind.ORCHESTRATOR] = ("kubeflow", cluster)
+        # Apart from the stack's secret, which every step gets as environment variables.
+        _store_secret(client, login := f"{name}-kubeflow", KUBEFLOW_KEYS)
+        components[Kind.ORCHESTRATOR] = ("kubeflow", cluster | _references(login, KUBEFLOW_KEYS))
         components[Kind.CONTAINER_REGISTRY] = ("default", {"uri": registry})
     for kind, (flavor, settings) in components.items():
         if client.list_stack_components(name=name, type=kind).total:
@@ -81,6 +85,31 @@ def main(
     )
     client.activate_stack(name)
     click.echo(f"The stack {name!r} is active.")
+    if os.environ.get(S3_KEYS["token"]):
+        click.echo("Its AWS credentials are temporary: run this again when they expire.")
+
+
+def _given(variables: dict[str, str]) -> dict[str, str]:
+    return {name: value for name in variables.values() if (value := os.environ.get(name))}
+
+
+def _store_secret(client: Client, secret: str, variables: dict[str, str]) -> None:
+    """Drops what is no longer given: an old session token would spoil new keys."""
+    values = _given(variables)
+    if client.list_secrets(name=secret).total:
+        held = client.get_secret(secret, allow_partial_name_match=False).values
+        stale = [name for name in variables.values() if name in held and name not in values]
+        client.update_secret(secret, add_or_update_values=values, remove_values=stale)
+    elif values:
+        client.create_secret(secret, values)
+
+
+def _references(secret: str, variables: dict[str, str]) -> dict[str, str | None]:
+    """By the component's field. None clears one that an earlier registration set."""
+    return {
+        field: f"{{{{{secret}.{name}}}}}" if os.environ.get(name) else None
+        for field, name in variables.items()
+    }
 
 
 def _ensure_bucket(bucket: str, endpoint: str | None) -> None:

@@ -12,7 +12,7 @@ from tests.commands import BIN, free_port, wait_for
 
 ROOT = Path(__file__).parents[2]
 TOOLS = ROOT / ".stack"
-PASSED_ON = ("PATH", "HF_", "SSL_", "REQUESTS_", "LANG")
+PASSED_ON = ("PATH", "HF_", "SSL_", "REQUESTS_", "LANG", "PYTHONPATH")
 # Each machine has a home of its own, and shares only the pretrained weights.
 MACHINE = {name: value for name, value in os.environ.items() if name.startswith(PASSED_ON)} | {
     "HF_HOME": os.environ.get("HF_HOME", str(Path.home() / ".cache/huggingface")),

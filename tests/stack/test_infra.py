@@ -7,6 +7,9 @@ from importlib.metadata import version
 
 import kubernetes_validate
 import yaml
+from fastapi import FastAPI
+from fastapi.testclient import TestClient
+from mlflow.server.fastapi_security import init_fastapi_security
 
 from tests.stack.servers import ROOT, TOOLS
 
@@ -39,6 +42,31 @@ def test_the_compose_file_is_valid_once_it_has_passwords(tmp_path):
     assert {port["host_ip"] for s in services.values() for port in s.get("ports", [])} == {
         "127.0.0.1"
     }
+
+
+def test_mlflow_answers_its_public_host_and_its_own_ui(tmp_path, monkeypatch):
+    (tmp_path / "infra").mkdir()
+    subprocess.run(["make", "-f", ROOT / "Makefile", "infra/.env"], cwd=tmp_path, check=True)
+    with (env_file := tmp_path / "infra/.env").open("a") as file:
+        file.write("PUBLIC_HOST=mlflow.example\n")
+    services = json.loads(compose(env_file).stdout)["services"]
+    for name, value in services["mlflow"]["environment"].items():
+        if name.startswith("MLFLOW_SERVER_"):
+            monkeypatch.setenv(name, value)
+    app, route = FastAPI(), "/ajax-api/2.0/mlflow/runs/search"
+    app.post(route)(lambda: {})
+    init_fastapi_security(app)
+
+    for host, origin, status in [
+        ("mlflow.example", "https://mlflow.example", 200),
+        ("mlflow.example:5000", "http://mlflow.example:5000", 200),
+        ("127.0.0.1:5000", "http://127.0.0.1:5000", 200),
+        ("mlflow:5000", "", 200),
+        ("other.example", "", 403),
+        ("mlflow.example", "https://mlflow.example.other.example", 403),
+    ]:
+        answer = TestClient(app).post(route, headers={"Host": host, "Origin": origin})
+        assert answer.status_code == status, (host, origin)
 
 
 def test_the_dockerfile_passes_its_linter():

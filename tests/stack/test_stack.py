@@ -1,7 +1,9 @@
 """A catalog in S3 to a service, on a team's stack. Each test starts where the one before ended."""
 
 import json
+import sqlite3
 import subprocess
+from contextlib import closing
 from importlib.metadata import version
 
 import boto3
@@ -64,11 +66,15 @@ def stock(team, label, numbers):
         client.put_object(Bucket="lookalike", Key=key, Body=content)
 
 
-def register(laptop, team, kubeflow=None):
+def register(laptop, team, kubeflow=None, **login):
     options = ["--store", "s3://lookalike/zenml", "--s3-endpoint", team.urls["s3"]]
     options += ["--mlflow", team.urls["mlflow"]]
-    options += ["--kubeflow", kubeflow, "--registry", "images.test/team"] if kubeflow else []
-    return laptop("python", ROOT / "infra/register_stack.py", *options, **team.s3_keys)
+    options += (
+        ["--kubeflow", kubeflow, "--registry", "images.test/team", "--namespace", "team"]
+        if kubeflow
+        else []
+    )
+    return laptop("python", ROOT / "infra/register_stack.py", *options, **team.s3_keys, **login)
 
 
 def status(laptop):
@@ -77,7 +83,7 @@ def status(laptop):
 
 def test_the_stack_can_be_registered_twice(laptop, team, kubeflow):
     for address in (f"http://127.0.0.1:{free_port()}/pipeline", kubeflow.url):
-        assert "is active" in register(laptop, team, address)
+        assert "is active" in register(laptop, team, address, **kubeflow.login)
     with pytest.raises(ClientError):
         s3(team, AWS_SECRET_ACCESS_KEY="wrong").list_objects_v2(Bucket="lookalike")
 
@@ -102,7 +108,7 @@ def test_a_catalog_in_s3_becomes_a_champion(laptop, team, kubeflow):
 
 
 def test_a_schedule_is_a_recurring_run_in_kubeflows_own_cron(laptop, kubeflow):
-    assert "UTC" in laptop("lookalike", "schedule", "30 3 * * FRI,7")
+    assert "UTC" in laptop("lookalike", "schedule", "30 3 * * FRI,7", KUBEFLOW_TOKEN=kubeflow.token)
     [recurring] = kubeflow.recurring_runs
     assert recurring["trigger"]["cron_schedule"]["cron"] == "0 30 3 * * 0,5"
 
@@ -165,6 +171,15 @@ def test_a_slim_service_on_an_empty_machine_follows_a_refresh(
         team.mlflow.wait()
 
 
+def test_the_same_schedule_finishes_a_second_night_as_a_run_of_its_own(laptop, team, kubeflow):
+    assert not (failure := kubeflow.fire(kubeflow.recurring_runs[0])), failure
+    with closing(sqlite3.connect(team.mlflow.folder / "mlflow.db")) as mlflow:
+        nested = "SELECT run_uuid FROM tags WHERE key = 'mlflow.parentRunId'"
+        runs = mlflow.execute(f"SELECT status FROM runs WHERE run_uuid NOT IN ({nested})")
+        assert runs.fetchall() == [("FINISHED",)] * 3
+    assert status(laptop)["version"] == 2
+
+
 def test_no_secret_is_in_a_spec_a_log_or_mlflow(laptop, team, kubeflow):
     logs = [log.read_text() for log in laptop.folder.glob(".lookalike/logs/*")]
     mlflow = (team.mlflow.folder / "mlflow.db").read_text("latin-1")
@@ -174,12 +189,15 @@ def test_no_secret_is_in_a_spec_a_log_or_mlflow(laptop, team, kubeflow):
     assert "Pruning failed" not in text
     assert team.s3_keys["AWS_SECRET_ACCESS_KEY"] not in text
     assert team.mlflow_keys["MLFLOW_TRACKING_PASSWORD"] not in text
+    assert kubeflow.login["KUBEFLOW_PASSWORD"] not in text
+    assert kubeflow.token not in text
 
 
 def test_a_schedule_that_kubeflow_does_not_accept_fails(laptop, team, kubeflow):
     kubeflow.status = 500
     laptop("lookalike", "schedule", "0 3 * * *", exit_code=1)
     kubeflow.status = 200
+    laptop("lookalike", "schedule", "0 3 * * *", exit_code=1, KUBEFLOW_TOKEN="expired")
     register(laptop, team, f"http://127.0.0.1:{free_port()}/pipeline")
     assert "Kubeflow didn't accept" in laptop("lookalike", "schedule", "0 3 * * *", exit_code=1)
     assert len(kubeflow.recurring_runs) == 1
