@@ -113,13 +113,13 @@ def count_drifts(shop: Shop, rows: Rows, later: Rows) -> int:
     from lookalike.catalog.reader import read_catalog
     from lookalike.features.encoder import THUMBNAILS
     from lookalike.features.extraction import embed_photos
+    from lookalike.lifecycle.champion import Champion
     from lookalike.monitoring.checks import Checks
-    from lookalike.refreshing.incumbent import Incumbent
     from lookalike.sources.fetcher import Fetcher
     from lookalike.tracking.registry import Registry
     from steps.context import feature_cache
 
-    first, cache = Incumbent(Registry("lookalike").version(1)), feature_cache()
+    first, cache = Champion(Registry("lookalike").version(1)), feature_cache()
     shop.write(list({row["id"]: row for row in rows + later}.values()))
     whole = read_catalog(first.origin.config.catalog)
     embed_photos(whole.photos(), [*first.models.encoders(), THUMBNAILS], cache, Fetcher())

@@ -27,7 +27,7 @@ class DamagedReleaseError(LookalikeError):
 
 
 class RefusedError(LookalikeError):
-    """The run did its work, and the gate kept its release from being served."""
+    """The export looks broken, or the gate kept the run's release from being served."""
 
     exit_code = 3
 

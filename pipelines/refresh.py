@@ -4,7 +4,7 @@ from typing import Any
 
 from zenml import pipeline
 
-from lookalike.refreshing.settings import refresh_settings
+from lookalike.lifecycle.settings import refresh_settings
 from pipelines.parameters import record_without_secrets
 from pipelines.placement import fit_to_stack, request_for_others
 from pipelines.stages import embed, learn, ship
@@ -14,13 +14,15 @@ from steps.monitor import monitor
 
 
 @pipeline(enable_cache=False)
-def refresh(config: dict[str, Any], allow_shrink: bool = False) -> None:
+def refresh(
+    config: dict[str, Any], allow_shrink: bool = False, accept_export: bool = False
+) -> None:
     fit_to_stack()
-    settings, based_on = refresh_settings(record_without_secrets(config))
+    settings, scheduled = refresh_settings(record_without_secrets(config))
     request_for_others(settings.scale.others)
-    catalog = ingest(settings)
-    draft = compare(catalog, settings, allow_shrink, based_on)
+    catalog = ingest(settings, is_refresh=True)
+    draft = compare(catalog, settings, allow_shrink, accept_export, scheduled)
     encoders, embedded = embed(catalog, draft, settings)
     plan = monitor(catalog, draft, settings, after=embedded)
     models = learn(catalog, encoders, plan, settings, after=embedded)
-    ship(catalog, encoders, models, plan, settings)
+    ship(catalog, encoders, models, plan, settings, accept_export)

@@ -46,15 +46,20 @@ def learn(
     ]
     members, held_out = map(list, zip(*trained, strict=True))
     ensemble = fit_ensemble(members, held_out, catalog, config)
-    tagger = fit_attributes(catalog, ensemble, config)
+    tagger = fit_attributes(catalog, ensemble, plan, config)
     return fit_search(catalog, ensemble, tagger, config)
 
 
 def ship(
-    catalog: Artifact, encoders: Artifact, models: Artifact, plan: Artifact, config: Config
+    catalog: Artifact,
+    encoders: Artifact,
+    models: Artifact,
+    plan: Artifact,
+    config: Config,
+    accept_export: bool,
 ) -> None:
     release, origin = build_index(catalog, models, plan, config)
     evaluate(release, origin, plan, config)
     version = register(release, origin, config, after="evaluate")
-    outcome = deploy(version, release, catalog, plan, config)
+    outcome = deploy(version, release, origin, plan, config, accept_export)
     conclude(outcome, catalog, encoders, config)

@@ -15,12 +15,14 @@ from steps.ingest import ingest
 
 # ZenML's step cache can't see a changed photo or library. The feature cache saves the slow work.
 @pipeline(enable_cache=False)
-def training(config: dict[str, Any], allow_shrink: bool = False) -> None:
+def training(
+    config: dict[str, Any], allow_shrink: bool = False, accept_export: bool = False
+) -> None:
     fit_to_stack()
     settings = parse_config(with_defaults(record_without_secrets(config))).anchored()
     request_for_others(settings.scale.others)
     catalog = ingest(settings)
-    plan = compare(catalog, settings, allow_shrink)
+    plan = compare(catalog, settings, allow_shrink, accept_export)
     encoders, embedded = embed(catalog, plan, settings)
     models = learn(catalog, encoders, plan, settings, after=embedded)
-    ship(catalog, encoders, models, plan, settings)
+    ship(catalog, encoders, models, plan, settings, accept_export)

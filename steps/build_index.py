@@ -4,7 +4,8 @@ from zenml import step
 
 from lookalike.catalog.products import Catalog
 from lookalike.config import Config
-from lookalike.refreshing.plan import Plan
+from lookalike.lifecycle.champion import Champion
+from lookalike.lifecycle.plan import Plan
 from lookalike.release.building import build_release
 from lookalike.release.contents import Release
 from lookalike.release.models import Models
@@ -23,9 +24,10 @@ def build_index(
         if models:
             origin = Origin(config=config, catalog=catalog)
         else:
-            champion = plan.incumbent()
-            models, adopted = champion.models, champion.adopt(catalog, bool(plan.held_by))
-            origin = Origin(config=config, catalog=adopted, earlier=champion.origin.learned_from)
+            assert plan.baseline
+            champion = Champion(plan.baseline)
+            models, aligned = champion.models, champion.align_catalog(catalog, bool(plan.held_by))
+            origin = Origin(config=config, catalog=aligned, earlier=champion.origin.learned_from)
         return build_release(
             origin.catalog, models, config.search.within_class, feature_cache()
         ), origin

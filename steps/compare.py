@@ -1,21 +1,48 @@
+from collections.abc import Sequence
 from typing import Annotated
 
 from zenml import step
 
-from lookalike.catalog.products import Catalog
+from lookalike.catalog.products import Catalog, Photo
 from lookalike.config import Config
-from lookalike.refreshing.plan import Plan
-from lookalike.refreshing.planning import plan_refresh, plan_training
-from steps.context import tracked
+from lookalike.config.secrets import with_secrets
+from lookalike.features.encoder import THUMBNAILS
+from lookalike.features.extraction import embed_photos
+from lookalike.lifecycle.baseline import validated_baseline
+from lookalike.lifecycle.champion import Champion
+from lookalike.lifecycle.plan import Plan
+from lookalike.lifecycle.planning import plan_refresh, plan_training, require_same_settings
+from lookalike.lifecycle.settings import champion_settings
+from lookalike.release.models import Seen
+from lookalike.release.readings import read_photos
+from lookalike.sources.fetcher import Fetcher
+from lookalike.tracking.registry import Registry
+from steps.context import feature_cache, tracked
 
 
 @step
 def compare(
-    catalog: Catalog, config: Config, allow_shrink: bool, based_on: str | None = None
+    catalog: Catalog,
+    config: Config,
+    allow_shrink: bool,
+    accept_export: bool,
+    scheduled: str | None = None,
 ) -> Annotated[Plan, "plan"]:
-    """Set the catalog beside the champion's. `based_on` is given by a refresh."""
-    with tracked(config):
-        max_shrink = 1 if allow_shrink else config.gate.max_shrink
-        if based_on:
-            return plan_refresh(catalog, config, max_shrink, based_on)
-        return plan_training(catalog, config, max_shrink)
+    """Validate the export against the champion, and plan. `scheduled` is given by a refresh."""
+    with tracked(config) as run:
+        registry, cache = Registry(config.name), feature_cache()
+
+        def predict(champion: Champion, photos: Sequence[Photo]) -> Seen:
+            encoders = [*champion.lend_encoders(cache), THUMBNAILS]
+            count = embed_photos(photos, encoders, cache, Fetcher.of(with_secrets(config.catalog)))
+            run.add_to_metric("photos_embedded", count, config.scale.shards)
+            return read_photos(champion.models, photos, cache)
+
+        if scheduled:
+            require_same_settings(champion_settings(registry), config, scheduled)
+        baseline = validated_baseline(
+            catalog, config, predict, bool(scheduled), allow_shrink, accept_export
+        )
+        if scheduled:
+            return plan_refresh(catalog, config, registry.champion(), baseline)
+        return plan_training(registry.current(), baseline)

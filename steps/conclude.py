@@ -4,7 +4,7 @@ from lookalike.catalog.products import Catalog
 from lookalike.config import Config
 from lookalike.errors import RefusedError
 from lookalike.features.encoder import Encoders
-from lookalike.gate.deployment import Outcome
+from lookalike.lifecycle.promotion import Outcome
 from lookalike.tracking.runs import OUTCOME
 from steps.alerts import alert_of
 from steps.context import tracked

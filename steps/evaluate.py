@@ -5,8 +5,8 @@ from zenml import step
 from lookalike.config import Config
 from lookalike.evaluation.searching import score_search
 from lookalike.evaluation.tagging import score_tagging
+from lookalike.lifecycle.plan import Plan
 from lookalike.progress import say
-from lookalike.refreshing.plan import Plan
 from lookalike.release.contents import Release
 from lookalike.release.origin import Origin
 from steps.context import feature_cache, tracked

@@ -7,10 +7,10 @@ from lookalike.config import Config, MemberConfig
 from lookalike.config.secrets import with_secrets
 from lookalike.evaluation.held_out import held_out_figures
 from lookalike.features.encoder import Encoders
+from lookalike.lifecycle.plan import Plan
 from lookalike.models.fitting import fit_member
 from lookalike.models.member import HeldOut, Member
 from lookalike.progress import say
-from lookalike.refreshing.plan import Plan
 from lookalike.sources.fetcher import Fetcher
 from steps.context import feature_cache, tracked
 

@@ -6,6 +6,8 @@ from lookalike.attributes.fitting import fit_tagger
 from lookalike.attributes.tagger import Tagger
 from lookalike.catalog.products import Catalog
 from lookalike.config import Config
+from lookalike.lifecycle.champion import Champion
+from lookalike.lifecycle.plan import Plan
 from lookalike.models.ensemble import Ensemble
 from lookalike.progress import say
 from steps.context import feature_cache, tracked
@@ -13,13 +15,14 @@ from steps.context import feature_cache, tracked
 
 @step
 def fit_attributes(
-    catalog: Catalog, ensemble: Ensemble | None, config: Config
+    catalog: Catalog, ensemble: Ensemble | None, plan: Plan, config: Config
 ) -> Annotated[Tagger | None, "tagger"]:
     """Learn the other columns, and what a photo that is unlike the catalog looks like."""
     if not ensemble:
         return None
     with tracked(config) as run:
-        tagger, skipped = fit_tagger(catalog, ensemble, config, feature_cache())
+        kept = Champion(plan.baseline).attributes if plan.baseline else []
+        tagger, skipped = fit_tagger(catalog, ensemble, config, feature_cache(), kept)
         run.log_parameters({"attributes_learned": [a.column for a in tagger.attributes]})
     if tagger.attributes:
         scores = ", ".join(f"{a.column} {a.accuracy:.1%}" for a in tagger.attributes)

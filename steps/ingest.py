@@ -7,7 +7,12 @@ from lookalike.catalog.reader import read_catalog, require_usable
 from lookalike.catalog.report import describe_catalog, write_problems
 from lookalike.config import Config
 from lookalike.features.store import home_store
+from lookalike.lifecycle.champion import last_good
+from lookalike.lifecycle.unreachable import count_unreachable_runs
 from lookalike.progress import say
+from lookalike.tracking.registry import Registry
+from lookalike.tracking.runs import Run
+from steps.alerts import alert
 from steps.context import feature_cache, tracked
 from steps.pruning import prune_old_runs
 
@@ -15,7 +20,7 @@ EXAMPLES = 2
 
 
 @step
-def ingest(config: Config) -> Annotated[Catalog, "catalog"]:
+def ingest(config: Config, is_refresh: bool = False) -> Annotated[Catalog, "catalog"]:
     """Read the source, check and hash its photos, and split it."""
     with tracked(config, is_first=True) as run:
         prune_old_runs(
@@ -24,7 +29,12 @@ def ingest(config: Config) -> Annotated[Catalog, "catalog"]:
         names = [member.name for member in config.members]
         run.log_parameters(config.without_secrets() | {"members": names})
         stores = [home_store(), feature_cache().store]
-        catalog = read_catalog(config.catalog, stores, config.name, config.attributes or ())
+        learned, known = config.attributes or [], []
+        if champion := last_good(Registry(config.name)):
+            known = champion.origin.catalog.products
+            learned = [*learned, *champion.attributes] if is_refresh else learned
+        catalog = read_catalog(config.catalog, stores, config.name, learned, known)
+        _report_unreachable(catalog, config, run)
         run.log_parameters({"data_fingerprint": catalog.fingerprint()})
         counts = {name: len(getattr(catalog, name)) for name in ("products", "classes", "problems")}
         run.log_metrics(counts)
@@ -34,3 +44,15 @@ def ingest(config: Config) -> Annotated[Catalog, "catalog"]:
     for line in describe_catalog(catalog, EXAMPLES, "The run's problems.csv lists them all."):
         say(line)
     return catalog
+
+
+def _report_unreachable(catalog: Catalog, config: Config, run: Run) -> None:
+    runs = count_unreachable_runs(feature_cache().store, config.name, catalog)
+    run.log_metrics({"unreachable_products": len(runs)})
+    if lasting := [id for id in runs if runs[id] >= config.refresh.unreachable_runs]:
+        message = (
+            f"The photos of {len(lasting):,} products, such as {lasting[0]}, have been out of "
+            f"reach for {config.refresh.unreachable_runs} runs or more. The last good ones serve."
+        )
+        say(message)
+        alert(config.name, message)

@@ -4,10 +4,11 @@ from zenml import step
 
 from lookalike.catalog.products import Catalog
 from lookalike.config import Config
+from lookalike.lifecycle.champion import Champion
+from lookalike.lifecycle.plan import Plan
+from lookalike.lifecycle.planning import settle
 from lookalike.monitoring.checks import Checks
 from lookalike.progress import say
-from lookalike.refreshing.plan import Plan
-from lookalike.refreshing.planning import settle
 from steps.alerts import alert
 from steps.context import feature_cache, tracked
 
@@ -16,10 +17,11 @@ from steps.context import feature_cache, tracked
 def monitor(catalog: Catalog, draft: Plan, config: Config) -> Annotated[Plan, "plan"]:
     """Look for drift and for a drop in accuracy, and settle what the run will do."""
     with tracked(config) as run:
-        alarms, notes = [], []
-        if draft.comparable:
+        alarms, notes, plan = [], [], draft
+        if draft.baseline:
+            champion = Champion(draft.baseline)
             with run.artifacts("monitoring") as folder:
-                checks = Checks(catalog, draft.incumbent(), config.refresh, feature_cache(), folder)
+                checks = Checks(catalog, champion, config.refresh, feature_cache(), folder)
                 found = checks.run(has_changed=draft.action != "nothing")
             for check, findings in found.items():
                 run.log_metrics({f"monitoring/{check}/{k}": v for k, v in findings.metrics.items()})
@@ -27,7 +29,7 @@ def monitor(catalog: Catalog, draft: Plan, config: Config) -> Annotated[Plan, "p
                 notes += findings.notes
                 if findings.metrics.get("failed"):
                     alert(config.name, "; ".join(findings.alarms + findings.notes))
-        plan = settle(draft, alarms, catalog, config)
+            plan = settle(draft, alarms, champion, catalog, config)
         run.set_tag("action", plan.action)
         run.set_tag("reasons", "; ".join(plan.reasons))
         run.set_tag("notes", "; ".join(notes))

@@ -9,8 +9,9 @@ from lookalike.features.encoder import Encoders
 from lookalike.features.preparation import prepare_encoder
 from lookalike.features.pruning import claim
 from lookalike.features.shards import deal_shards
+from lookalike.lifecycle.champion import Champion
+from lookalike.lifecycle.plan import Plan
 from lookalike.models.fitting import check_member
-from lookalike.refreshing.plan import Plan
 from lookalike.release.readings import readings_of
 from steps.context import feature_cache, tracked
 
@@ -23,7 +24,7 @@ def prepare(catalog: Catalog, plan: Plan, config: Config) -> Annotated[Encoders,
             choose_columns(catalog, config.attributes)
             for member in config.members:
                 check_member(member, catalog)
-        cache, champion = feature_cache(), plan.incumbent() if plan.comparable else None
+        cache, champion = feature_cache(), Champion(plan.baseline) if plan.baseline else None
         encoders = Encoders(
             by_member={member.name: prepare_encoder(member, cache) for member in config.members},
             champions=champion.lend_encoders(cache) if champion else [],

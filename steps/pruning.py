@@ -10,9 +10,8 @@ from lookalike.config import Config
 from lookalike.environment import prune_home
 from lookalike.features.encoder import Encoders
 from lookalike.features.pruning import claim, prune_cache
+from lookalike.lifecycle.champion import last_good
 from lookalike.progress import say
-from lookalike.release.contents import Release
-from lookalike.release.folder import read_origin
 from lookalike.release.readings import readings_of
 from lookalike.tracking.registry import Registry
 from lookalike.tracking.retention import DAY, prune_runs
@@ -30,11 +29,9 @@ def prune_old_runs(run: Run, config: Config) -> None:
 def prune_unused_features(catalog: Catalog, encoders: Encoders, config: Config) -> None:
     with _reported(config):
         cache, registry = feature_cache(), Registry(config.name)
-        if champion := registry.current():
-            folder = registry.folder(champion)
-            models = Release.load(folder).models
-            members = [member.encoder for member in models.ensemble.members]
-            photos = [*catalog.photos(), *read_origin(folder).catalog.photos()]
+        if champion := last_good(registry):
+            models, members = champion.models, champion.models.ensemble.encoders_of("all")
+            photos = [*catalog.photos(), *champion.origin.catalog.photos()]
             claim(
                 cache.store, config.name, [*encoders.all(), *members, readings_of(models)], photos
             )

@@ -14,7 +14,7 @@ MOST_COLUMNS, MOST_VALUES, LEAST_PRODUCTS_A_VALUE = 12, 150, 5
 
 
 def choose_columns(
-    catalog: Catalog, named: Sequence[str] | None
+    catalog: Catalog, named: Sequence[str] | None, kept: Sequence[str] = ()
 ) -> tuple[list[str], dict[str, str]]:
     """The named ones or else those of a few words that many share; and why any other isn't."""
     filled = Counter(column for product in catalog.products for column in product.attributes)
@@ -34,6 +34,7 @@ def choose_columns(
     reasons = {column: reason for column in filled if (reason := _unsuitable(column, products))}
     suitable = sorted(filled.keys() - reasons.keys(), key=lambda name: (-filled[name], name))
     reasons |= dict.fromkeys(suitable[MOST_COLUMNS:], f"only {MOST_COLUMNS} are learned unasked")
+    reasons = {column: reason for column, reason in reasons.items() if column not in kept}
     reasons |= dict.fromkeys(catalog.private_columns, "it isn't shown, and may be private")
     return [column for column in filled if column not in reasons], reasons
 

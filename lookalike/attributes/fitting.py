@@ -28,10 +28,14 @@ LEAST_GAIN = 0.15
 
 
 def fit_tagger(
-    catalog: Catalog, ensemble: Ensemble, config: Config, cache: FeatureCache
+    catalog: Catalog,
+    ensemble: Ensemble,
+    config: Config,
+    cache: FeatureCache,
+    kept: Sequence[str] = (),
 ) -> tuple[Tagger, dict[str, str]]:
-    """Also why each column that it leaves out isn't learned."""
-    columns, skipped = choose_columns(catalog, config.attributes)
+    """Also why each column that it leaves out isn't learned. The `kept` need no asking."""
+    columns, skipped = choose_columns(catalog, config.attributes, kept)
     products = catalog.on("train", "validation") or catalog.products
     values = {
         column: learnable_values(column, products, config.catalog.min_class_size)
@@ -60,7 +64,9 @@ def fit_tagger(
         for column, learned in values.items():
             truth = catalog.multi_hot(owners, column, learned)
             attribute = learner.learn(column, learned, truth)
-            if attribute and (config.attributes is not None or _is_visible(attribute, truth)):
+            if attribute and (
+                config.attributes is not None or column in kept or _is_visible(attribute, truth)
+            ):
                 attributes.append(attribute)
             else:
                 skipped[column] = "photos don't tell it better than guessing does"

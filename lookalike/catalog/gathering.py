@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from lookalike.catalog.inspection import Fault, Sighting
-from lookalike.catalog.products import Photo, Problem, Product, Row
+from lookalike.catalog.products import KEPT_PHOTO, Photo, Problem, Product, Row
 from lookalike.photos.likeness import SKETCH_BYTES, group_copies
 from lookalike.sources.addresses import shown
 from lookalike.sources.disk import as_text
@@ -17,24 +17,29 @@ MIN_SHARING = 5
 
 
 def gather(
-    rows: Sequence[Row], seen: Mapping[str, Sighting | Fault]
+    rows: Sequence[Row], seen: Mapping[str, Sighting | Fault], known: Sequence[Product] = ()
 ) -> tuple[list[Product], list[Problem]]:
-    """Rows that share an id are folded into one product."""
+    """Rows that share an id are one product. A `known` one keeps a photo that is out of reach."""
     originals = _originals([found for found in seen.values() if isinstance(found, Sighting)])
+    last_good = {product.id: product.photos for product in known}
+    pictured = {row.id for row in rows if isinstance(seen[row.photo], Sighting)}
     products: dict[str, Product] = {}
     problems, repeats = [], set()
     for row in rows:
         found, earlier = seen[row.photo], products.get(row.id)
-        if isinstance(found, Fault):
-            address = as_text(shown(row.photo))
+        if isinstance(found, Sighting):
+            copy_of = originals.get(found.digest)
+            photo = Photo(row.photo, found.digest, copy_of, found.width, found.height)
+        else:
+            address, id = as_text(shown(row.photo)), as_text(row.id)
             reason = found.reason if address.endswith(row.where) else f"{address}: {found.reason}"
-            problems.append(
-                Problem(found.kind, reason, row.where, left_out=True, id=as_text(row.id))
-            )
-            continue
-        photo = Photo(
-            row.photo, found.digest, originals.get(found.digest), found.width, found.height
-        )
+            choices = last_good.get(row.id, ()) if found.transient else ()
+            if not (stand_in := _stand_in(address, choices, needs_one=row.id not in pictured)):
+                problems.append(Problem(found.kind, reason, row.where, left_out=True, id=id))
+                continue
+            reason += ", so its last good photo is kept"
+            problems.append(Problem(KEPT_PHOTO, reason, row.where, id=id))
+            photo = stand_in
         if earlier is None:
             products[row.id] = Product.of(row, photo)
         elif _differ(row.label, earlier.label) or _differ(row.side, earlier.side):
@@ -48,6 +53,13 @@ def gather(
                 repeats.add(row.id)
     kept, shared = _without_shared_photos(list(products.values()))
     return kept, [*problems, *shared, *_duplicates(kept)]
+
+
+def _stand_in(address: str, photos: Sequence[Photo], needs_one: bool) -> Photo | None:
+    """The photo that was at this address or, for a product with none, any from the same host."""
+    same = [photo for photo in photos if shown(photo.source) == address]
+    nearby = [p for p in photos if shown(p.source).split("/")[:3] == address.split("/")[:3]]
+    return next(iter(same or (nearby if needs_one else [])), None)
 
 
 def _without_shared_photos(products: list[Product]) -> tuple[list[Product], list[Problem]]:

@@ -18,7 +18,7 @@ from lookalike.progress import progress
 from lookalike.sources.addresses import IN_ZIP, is_remote, shown
 from lookalike.sources.disk import as_text
 from lookalike.sources.downloads import keep_download
-from lookalike.sources.fetched import TransientError
+from lookalike.sources.fetched import GoneError
 from lookalike.sources.fetcher import Fetcher
 
 
@@ -33,7 +33,7 @@ class Sighting(NamedTuple):
 
 
 class Fault(NamedTuple):
-    """`transient` is for a failure that may pass: a time-out, no answer, a 5xx or a 429."""
+    """`transient` is for any failure of a link or of S3 but its word that the photo is gone."""
 
     kind: str
     reason: str
@@ -86,7 +86,8 @@ def _inspect(address: str, known: Sighting | None, fetcher: Fetcher) -> Sighting
         image = decode(content, likeness.LEAST_SIDE)
     except PhotoError as error:
         kind = "oversized photo" if isinstance(error, OversizedError) else kind
-        return Fault(kind, error.message, isinstance(error, TransientError))
+        may_pass = is_remote(address) and IN_ZIP not in address and not isinstance(error, GoneError)
+        return Fault(kind, error.message, may_pass)
     if is_remote(address) and IN_ZIP not in address:  # A zip is kept whole.
         keep_download(digest, content)
     width, height = image.info["full_size"]

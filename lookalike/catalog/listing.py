@@ -32,6 +32,7 @@ class Listing(NamedTuple):
     rows: Sequence[Row | Problem]
     label_column: str = "label"
     private_columns: Sequence[str] = ()
+    ends_mid_line: bool = False
 
 
 def list_table(source: str, config: CatalogConfig, fetcher: Fetcher) -> Listing:
@@ -78,9 +79,8 @@ def _list(source: str, table: Table, config: CatalogConfig) -> Listing:
 
     rows = [*problems, *RowReader(source, roles, config).read(records)]
     private = [column for column in roles.private if plain(column) in filled]
-    return Listing(
-        rows if "id" in roles.single else _without_tokens(rows), roles.label_column, private
-    )
+    rows = rows if "id" in roles.single else _without_tokens(rows)
+    return Listing(rows, roles.label_column, private, table.ends_mid_line)
 
 
 def _apart(items: Iterable[Record | Problem]) -> tuple[list[Record], list[Problem]]:

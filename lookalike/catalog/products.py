@@ -15,7 +15,7 @@ from lookalike.stored import Array, Stored
 UNLEARNED = -1
 # Where the label is one column among the attributes, it goes by a name that none of them has.
 LABEL = ""
-PRIVATE_COLUMN = "private column"
+PRIVATE_COLUMN, KEPT_PHOTO = "private column", "unreachable photo"
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,6 +111,7 @@ class Catalog(Stored):
     listed: int = 0  # Rows, one for each photo, with those that were left out.
     label_column: str = "label"
     private_columns: list[str] = []
+    ends_mid_line: bool = False
     products: list[Product]
     classes: list[str]
     problems: list[Problem]

@@ -7,7 +7,7 @@ from lookalike.catalog.discovery import list_source
 from lookalike.catalog.gathering import gather
 from lookalike.catalog.inspection import inspect_photos
 from lookalike.catalog.labels import learnable_classes, settle_labels
-from lookalike.catalog.products import Catalog, Problem, Row
+from lookalike.catalog.products import Catalog, Problem, Product, Row
 from lookalike.catalog.samples import sample_folder
 from lookalike.catalog.split import split
 from lookalike.config import CatalogConfig
@@ -20,18 +20,23 @@ from lookalike.sources.fetcher import Fetcher
 
 
 def read_catalog(
-    config: CatalogConfig, stores: Sequence[Store] = (), name: str = "", learned: Sequence[str] = ()
+    config: CatalogConfig,
+    stores: Sequence[Store] = (),
+    name: str = "",
+    learned: Sequence[str] = (),
+    known: Sequence[Product] = (),
 ) -> Catalog:
     """`stores` remember the photos under `name`, so that none is fetched again while unchanged.
 
-    The `learned` columns are kept beside those that the config shows.
+    The `learned` columns are kept beside those that the config shows, and the `known` products
+    keep photos that are out of reach.
     """
     given, config = config.source, with_secrets(config).learning(learned)
     source = (
         str(sample_folder(config.source)) if config.source in SAMPLES else locate(config.source)
     )
     fetcher = Fetcher.of(config)
-    listed, label_column, private_columns = list_source(source, config, fetcher)
+    listed = (listing := list_source(source, config, fetcher)).rows
     rows = [row for row in listed if isinstance(row, Row)]
     of_rows = [problem for problem in listed if isinstance(problem, Problem)]
     if not (count := len(rows) + sum(problem.left_out for problem in of_rows)):
@@ -41,15 +46,16 @@ def read_catalog(
         )
     rows, of_labels = settle_labels(rows, config)
     seen = inspect_photos(name, list(dict.fromkeys(row.photo for row in rows)), fetcher, stores)
-    products, of_photos = gather(rows, seen)
+    products, of_photos = gather(rows, seen, known)
     products, of_split = split(products, config)
     classes, of_classes = learnable_classes(products, config.min_class_size)
     advice = [*similar_classes(products), *unreadable_numbers(products)]
     return Catalog(
         source=shown(given if given in SAMPLES or is_remote(given) else source),
         listed=count,
-        label_column=label_column,
-        private_columns=list(private_columns),
+        label_column=listing.label_column,
+        private_columns=list(listing.private_columns),
+        ends_mid_line=listing.ends_mid_line,
         products=products,
         classes=classes,
         problems=of_rows + of_photos + of_labels + of_classes + of_split + advice,

@@ -12,6 +12,7 @@ from lookalike.catalog.names import Side
 from lookalike.catalog.products import Problem, Product
 from lookalike.config import CatalogConfig
 from lookalike.fingerprints import fingerprint
+from lookalike.stored import Array
 
 Group = list[Product]
 
@@ -52,7 +53,16 @@ def split(
 
 
 def related_groups(products: Sequence[Product]) -> list[Group]:
-    """Products joined by a style or by copies of a photo, directly or through others."""
+    groups = defaultdict(list)
+    for product, number in zip(products, group_numbers(products), strict=True):
+        groups[number].append(product)
+    return [sorted(group, key=lambda product: product.id) for group in groups.values()]
+
+
+def group_numbers(products: Sequence[Product]) -> Array:
+    """Products joined by a style or by copies of a photo, directly or through others, share one."""
+    if not products:
+        return np.empty(0, int)
     first_with: dict[tuple[str, str], int] = {}
     links = []
     for position, product in enumerate(products):
@@ -60,10 +70,7 @@ def related_groups(products: Sequence[Product]) -> list[Group]:
         marks += [("style", product.style)] if product.style else []
         links += [(position, first_with.setdefault(mark, position)) for mark in marks]
     graph = coo_array((np.ones(len(links)), tuple(np.transpose(links))), (len(products),) * 2)
-    groups = defaultdict(list)
-    for product, number in zip(products, connected_components(graph)[1], strict=True):
-        groups[number].append(product)
-    return [sorted(group, key=lambda product: product.id) for group in groups.values()]
+    return connected_components(graph)[1]
 
 
 def _lot(product: Product) -> float:

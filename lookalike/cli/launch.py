@@ -18,7 +18,7 @@ from lookalike.progress import say
 
 if TYPE_CHECKING:
     from lookalike.cron import Cron
-    from lookalike.gate.deployment import Outcome
+    from lookalike.lifecycle.promotion import Outcome
 
 
 def launch(name: str, run_config: RunConfig, **parameters: Any) -> "Outcome | None":
@@ -48,7 +48,7 @@ def hand_over_schedule(run_config: RunConfig, cron: "Cron") -> str | None:
         from zenml.client import Client
         from zenml.config.schedule import Schedule
 
-        from lookalike.refreshing.settings import refresh_settings
+        from lookalike.lifecycle.settings import refresh_settings
 
         orchestrator = Client().active_stack.orchestrator
         if not orchestrator.config.is_schedulable:

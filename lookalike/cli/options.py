@@ -18,6 +18,11 @@ allow_shrink = click.option(
     is_flag=True,
     help="Go on though the catalog is much smaller than the champion's.",
 )
+accept_export = click.option(
+    "--accept-export",
+    is_flag=True,
+    help="Go on, this once, though the export contradicts the champion.",
+)
 
 
 def out(help: str) -> Callable[..., Any]:

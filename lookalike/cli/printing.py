@@ -14,7 +14,7 @@ from lookalike.progress import printable, progress
 from lookalike.release.answers import Failure, Lookalikes, Tag
 
 if TYPE_CHECKING:
-    from lookalike.gate.deployment import Outcome
+    from lookalike.lifecycle.promotion import Outcome
     from lookalike.tracking.registry import Version
 
 

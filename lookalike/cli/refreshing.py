@@ -22,17 +22,19 @@ name_option = click.option("--name", help="The model, if it isn't the config's."
 @config_option
 @name_option
 @options.allow_shrink
-def refresh(catalog: str | None, config: str, name: str | None, allow_shrink: bool) -> None:
+@options.accept_export
+def refresh(catalog: str | None, config: str, name: str | None, **overrides: bool) -> None:
     """Bring the champion up to date, retraining only if that is called for.
 
-    Without CATALOG, the champion's own is read again. Ends with status 3 if the gate refuses.
+    Without CATALOG, the champion's own is read again. Ends with status 3 if the export looks
+    broken, or the gate refuses.
     """
     from lookalike.cli.launch import launch
     from lookalike.cli.printing import describe_outcome
     from lookalike.cli.run_config import read_refresh_config
 
     run_config = read_refresh_config(config, catalog, name)
-    click.echo(describe_outcome(launch("refresh", run_config, allow_shrink=allow_shrink)))
+    click.echo(describe_outcome(launch("refresh", run_config, **overrides)))
 
 
 @click.command()

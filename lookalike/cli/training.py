@@ -21,8 +21,9 @@ if TYPE_CHECKING:
 @options.label
 @click.option("--attributes", metavar="A,B", help="Other columns to tag; by default the suitable.")
 @options.allow_shrink
+@options.accept_export
 def train(
-    catalog: str | None, config: str, label: str | None, attributes: str | None, allow_shrink: bool
+    catalog: str | None, config: str, label: str | None, attributes: str | None, **overrides: bool
 ) -> None:
     """Make a release from class folders, a table or a shop's export: on disk, in S3 or at a link.
 
@@ -30,7 +31,7 @@ def train(
     """
     from lookalike.cli.run_config import read_run_config
 
-    _train(read_run_config(config, catalog, label, attributes), "PHOTO", allow_shrink)
+    _train(read_run_config(config, catalog, label, attributes), "PHOTO", **overrides)
 
 
 @click.command()
@@ -57,11 +58,11 @@ def demo(serve: bool, photos: bool, config: str, port: int) -> None:
         run_service(LOOPBACK, port, str(example), version.name, version=version.version)
 
 
-def _train(run_config: "RunConfig", photo: str, allow_shrink: bool = False) -> "Version | None":
+def _train(run_config: "RunConfig", photo: str, **overrides: bool) -> "Version | None":
     from lookalike.cli.launch import launch
     from lookalike.cli.printing import describe_outcome
 
-    outcome = launch("training", run_config, allow_shrink=allow_shrink)
+    outcome = launch("training", run_config, **overrides)
     click.echo(describe_outcome(outcome))
     if not (version := outcome and outcome.version):
         return None

@@ -15,6 +15,7 @@ class RefreshConfig(Settings):
     new_class_size: PositiveInt = 5
     accuracy_drop: Share = 0.02
     false_alarms: float = Field(0.01, gt=0, lt=1)
+    unreachable_runs: PositiveInt = 3
 
 
 class GateConfig(Settings):
@@ -24,6 +25,7 @@ class GateConfig(Settings):
     confidence_margin: Share = 0.1
     search_margin: Share = 0.03
     max_shrink: Share = 0.3
+    max_contradicted: Share = 0.1
 
 
 class KeepConfig(Settings):

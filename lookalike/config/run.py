@@ -89,6 +89,7 @@ class Config(Settings):
         """Of the settings that shape the models."""
         others = {
             "catalog": {"source", "fetch", "image_root", "shop_url"},
+            "members": {"__all__": {"weights"}},  # Where they lie.
             **dict.fromkeys(OPERATING_KEYS, True),
         }
         return fingerprint(self.model_dump(mode="json", exclude=others))  # type: ignore[arg-type]

@@ -2,15 +2,16 @@
 
 import warnings
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from scipy.stats import binomtest
 from sklearn import metrics
 
 from lookalike.heads.calibration import accuracy, log_loss
 from lookalike.stored import Array
 
 CALIBRATION_BINS = 15
+Z_95 = 1.959964
 
 
 @dataclass(frozen=True)
@@ -48,14 +49,15 @@ class Predictions:
         }
 
 
-def classification_figures(predictions: Predictions) -> dict[str, float]:
+def classification_figures(predictions: Predictions, groups: Array) -> dict[str, float]:
     truth, guesses = predictions.truth, predictions.guesses
     right = truth == guesses
-    interval = binomtest(int(right.sum()), len(right)).proportion_ci(method="wilson")
-    figures = {
+    low, high = wilson_interval(right, groups)
+    figures: dict[str, Any] = {
         **headline_figures(predictions.probabilities, truth),
-        "accuracy_low": interval.low,
-        "accuracy_high": interval.high,
+        "accuracy_low": low,
+        "accuracy_high": high,
+        "test_groups": len(np.unique(groups)),
         "calibration_error": calibration_error(predictions.confidence, right),
     }
     for average in ("macro", "weighted"):
@@ -69,6 +71,17 @@ def classification_figures(predictions: Predictions) -> dict[str, float]:
         figures["auc_macro"] = np.mean(list(auc.values()))
         figures["auc_weighted"] = np.average(list(auc.values()), weights=np.bincount(truth)[[*auc]])
     return {name: float(value) for name, value in figures.items()}
+
+
+def wilson_interval(right: Array, groups: Array) -> tuple[float, float]:
+    """A group is one draw, since photos of one style are right or wrong together.
+
+    Groups of uneven sizes count as fewer still, by Kish's effective sample size.
+    """
+    draws, rate = len(groups) ** 2 / np.square(np.bincount(groups)).sum(), right.mean()
+    prior = Z_95**2 / draws
+    half = np.sqrt(prior * rate * (1 - rate) + prior**2 / 4)
+    return (rate + prior / 2 - half) / (1 + prior), (rate + prior / 2 + half) / (1 + prior)
 
 
 def headline_figures(probabilities: Array, truth: Array) -> dict[str, float]:

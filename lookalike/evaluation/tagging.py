@@ -7,6 +7,7 @@ import numpy as np
 
 from lookalike.catalog.names import plain
 from lookalike.catalog.products import LABEL, Catalog, Examples
+from lookalike.catalog.split import group_numbers
 from lookalike.evaluation.classification import Predictions, classification_figures, per_class
 from lookalike.features.cache import FeatureCache
 from lookalike.release.contents import Release
@@ -31,10 +32,15 @@ def score_tagging(
             for product, tag in zip(test.products, tags, strict=True)
             if (values := product.values_of(attribute.column))
         ]
-        if right:  # MLflow takes few characters in a metric's name.
-            name = re.sub(r"[^\w -]", "_", attribute.column)[:200]
-            figures[f"attribute_accuracy/{name}"] = float(np.mean(right))
+        if right:
+            figures[accuracy_metric(attribute.column)] = float(np.mean(right))
     return figures
+
+
+def accuracy_metric(column: str) -> str:
+    """MLflow takes few characters in a metric's name."""
+    name = re.sub(r"[^\w -]", "_", column)[:200]
+    return "accuracy" if column == LABEL else f"attribute_accuracy/{name}"
 
 
 def predict(models: Models, test: Examples, cache: FeatureCache) -> Predictions:
@@ -54,4 +60,6 @@ def _score_label(
         return {}
     table = per_class(predictions := predict(models, test, cache))
     write_csv(folder / "per_class.csv", list(table[0]), table)
-    return classification_figures(predictions) | {"test_photos": len(test)}
+    return classification_figures(predictions, group_numbers(test.products)) | {
+        "test_photos": len(test)
+    }

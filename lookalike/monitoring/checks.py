@@ -13,11 +13,11 @@ from lookalike.catalog.names import plain
 from lookalike.catalog.products import Catalog, Product
 from lookalike.config.operations import RefreshConfig
 from lookalike.features.cache import FeatureCache
+from lookalike.lifecycle.champion import Champion
+from lookalike.lifecycle.changes import newly_labelled
 from lookalike.monitoring.findings import Findings
 from lookalike.monitoring.observations import as_category, observe, properties
 from lookalike.monitoring.queries import logged_queries
-from lookalike.refreshing.changes import newly_labelled
-from lookalike.refreshing.incumbent import Incumbent
 from lookalike.release.readings import read_photos
 
 LEAST_PHOTOS, MOST_PHOTOS = 10, 2000
@@ -30,7 +30,7 @@ class Checks:
     """Evidently is imported only by a check that has something to look at: it takes seconds."""
 
     catalog: Catalog
-    champion: Incumbent
+    champion: Champion
     config: RefreshConfig
     cache: FeatureCache
     folder: Path

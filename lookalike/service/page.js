@@ -39,8 +39,9 @@ window.lookalike = (() => {
 
   function search() {
     if (!query) return;
-    const path = query.photo ? "/v1/search" : `/v1/products/${encodeURIComponent(query.id)}/similar`;
-    attempt("Searching…", async () => (await ask(path, options)).json(), showAnswer);
+    const path = query.photo ? "/v1/search" : "/v1/products/similar";
+    const parameters = query.photo ? options : [...options, ["id", query.id]];
+    attempt("Searching…", async () => (await ask(path, parameters)).json(), showAnswer);
   }
 
   async function showAnswer(answer) {

@@ -20,11 +20,15 @@ class Fetched(NamedTuple):
 
 
 class TransientError(PhotoError):
-    """A failure that may pass, and says nothing of whether the file is still there."""
+    """A failure that may pass, so the request is made again."""
 
     def __init__(self, message: str, retry_after: float = 0) -> None:
         super().__init__(message)
         self.retry_after = retry_after
+
+
+class GoneError(PhotoError):
+    """The host says that there is no such file."""
 
 
 class UnreachableError(TransientError):

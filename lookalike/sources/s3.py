@@ -17,6 +17,7 @@ from lookalike.sources.addresses import S3
 from lookalike.sources.fetched import (
     CHUNK,
     Fetched,
+    GoneError,
     TransientError,
     UnreachableError,
     gather,
@@ -62,10 +63,10 @@ class Buckets:
         # A table that was written for a disk spells its paths as loosely as one lets it.
         loose = (normalize("NFC", key), normalize("NFD", key), re.sub("/+", "/", key))
         for spelling in dict.fromkeys((key, *loose)):
-            with suppress(_NoSuchKeyError):
+            with suppress(GoneError):
                 get = partial(self._get, bucket, spelling, stamp, megabytes)
                 return with_retries(get, self._retries)
-        raise PhotoError("S3 answers NoSuchKey")
+        raise GoneError("S3 answers NoSuchKey")
 
     def _objects(self, bucket: str, prefix: str) -> Iterator[dict[str, Any]]:
         """Page by page, so that a retry doesn't start a long listing over."""
@@ -96,10 +97,6 @@ class Buckets:
                 return Fetched(gather(body.iter_chunks(CHUNK), megabytes), got["ETag"])
 
 
-class _NoSuchKeyError(PhotoError):
-    pass
-
-
 def _parts(address: str) -> tuple[str, str]:
     place = S3.fullmatch(address)
     assert place
@@ -120,9 +117,7 @@ def _plain_errors() -> Iterator[None]:
         status = error.response["ResponseMetadata"]["HTTPStatusCode"]
         if is_transient(status) or code == "RequestTimeout":  # S3 gives that one a 400.
             raise TransientError(f"S3 answers {code}") from None
-        raise (_NoSuchKeyError if code == "NoSuchKey" else PhotoError)(
-            f"S3 answers {code}"
-        ) from None
+        raise (GoneError if code == "NoSuchKey" else PhotoError)(f"S3 answers {code}") from None
     except CUT_OFF as error:
         raise TransientError(f"the download is cut off ({type(error).__name__})") from None
     except (exceptions.ConnectionError, exceptions.HTTPClientError) as error:

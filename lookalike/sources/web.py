@@ -15,6 +15,7 @@ from lookalike.errors import PhotoError
 from lookalike.sources.fetched import (
     CHUNK,
     Fetched,
+    GoneError,
     TransientError,
     UnreachableError,
     gather,
@@ -66,6 +67,8 @@ class Web:
         reason = f"the link answers {response.status_code} {response.reason}"
         if is_transient(response.status_code):
             return TransientError(reason, _retry_after(response))
+        if response.status_code in (404, 410):
+            return GoneError(reason)
         origin, known = Origin.of(response.url), self._adapter.headers
         is_withheld = origin not in known and any(other.host == origin.host for other in known)
         if response.status_code in (401, 403) and is_withheld:

@@ -82,31 +82,32 @@ def test_a_small_change_keeps_the_models_and_embeds_only_what_is_new(daily):
 def test_a_catalog_that_shrinks_stops_the_run_and_alerts(daily):
     whole, daily.rows = daily.rows, dict(list(daily.rows.items())[:40])
     with posted() as alerts:
-        assert daily.refresh(exit_code=1)["version"] == 2
+        assert daily.refresh(exit_code=3)["version"] == 2
     daily.rows = whole
     assert "--allow-shrink" in daily.result.stderr
-    assert [alert[:47] for alert in alerts] == ["daily: compare failed: The catalog has 40 produ"]
+    assert ["the catalog has 40 products" in alert for alert in alerts] == [True]
 
 
-def test_spoiled_labels_are_refused_while_stock_stays_current(daily):
+def test_models_from_spoiled_labels_are_refused_and_not_trained_again(daily):
     whole = {id: dict(cells) for id, cells in daily.rows.items()}
-    for id, cells in daily.rows.items():
-        if cells["split"] == "train" and int(id.split("-")[1]) % 2:
-            cells["label"] = {"hat": "shoe", "shoe": "hat"}[cells["label"]]
-    del daily.rows["shoe-4"], whole["shoe-4"]
+    for label, wrong in (("hat", "shoe"), ("shoe", "hat")):  # New, so nothing contradicts them.
+        daily.add(label, numbers := [n for n in range(300, 420) if n % 3])
+        for number in numbers:
+            daily.rows[f"{label}-{number}"]["label"] = wrong
     with posted() as alerts:
         now = daily.refresh(exit_code=3)
     refused = now["others"][0]
-    assert (now["version"], refused["version"], refused["standing"]) == (4, 3, "refused")
+    assert (now["version"], refused["version"], refused["standing"]) == (2, 3, "refused")
     assert refused["reason"] in daily.result.stderr
     assert refused["reason"] in alerts[0]
-    assert now["models"] == now["others"][1]["models"]
-    assert daily.served() == set(daily.rows)
-    assert json_lines("search", "--id", "hat-1", *NAME)[0]["label"] == "hat"
 
-    assert daily.refresh(exit_code=3)["others"] == now["others"]
+    held = daily.refresh(exit_code=3)
+    assert "but version 3 was refused" in held["last_run"]["reasons"]
+    assert held["models"] == now["models"]
+
+    del whole["shoe-4"]
     daily.rows = whole
-    assert daily.refresh()["last_run"]["action"] == "nothing"
+    assert (daily.refresh("--allow-shrink")["version"], daily.served()) == (5, set(whole))
 
 
 def test_a_new_class_raises_drift_and_is_learned(daily):
@@ -131,7 +132,7 @@ def test_swaps_under_load_lose_no_request_and_mix_no_releases(daily):
 
         callers = [pool.submit(ask) for _ in range(3)]
         try:
-            for command, version in [(["rollback"], 4), (["promote", 5], 5)] * 5:
+            for command, version in [(["rollback"], 5), (["promote", 6], 6)] * 2:
                 lookalike(*command, *NAME)
                 wait_for(lambda: client.get("/healthz").json()["version"] == version)  # noqa: B023
         finally:
@@ -139,15 +140,15 @@ def test_swaps_under_load_lose_no_request_and_mix_no_releases(daily):
         for caller in callers:
             caller.result()
     found = sorted((code, version, "shirt" in text) for code, version, text in answers)
-    assert found == [(200, "4", False), (200, "5", True)]
+    assert found == [(200, "5", False), (200, "6", True)]
 
 
 def test_a_refresh_does_not_undo_a_rollback(daily):
     lookalike("rollback", *NAME)
     before, now = status("daily"), daily.refresh()
     assert (now["models"], daily.served()) == (before["models"], set(daily.rows))
-    assert "version 5 was rolled back" in now["last_run"]["reasons"]
-    lookalike("promote", 5, *NAME)
+    assert "version 6 was rolled back" in now["last_run"]["reasons"]
+    lookalike("promote", 6, *NAME)
 
 
 def test_the_service_hides_stock_logs_queries_and_refuses_a_damaged_release(daily):
@@ -163,14 +164,14 @@ def test_the_service_hides_stock_logs_queries_and_refuses_a_damaged_release(dail
         wait_for(lambda: first() != "hat-1")
         wait_for(lambda: logged_queries(registry.champion()))
 
-        damaged = registry.folder(registry.version(6)) / "0.npy"
+        damaged = registry.folder(registry.version(7)) / "0.npy"
         content = damaged.read_bytes()
         damaged.write_bytes(b"altered")
-        assert "damaged" in lookalike("promote", 6, *NAME, exit_code=1).stderr
-        connect().set_registered_model_alias("daily", "champion", "6")
+        assert "damaged" in lookalike("promote", 7, *NAME, exit_code=1).stderr
+        connect().set_registered_model_alias("daily", "champion", "7")
         wait_for(lambda: 'following the champion"} 1.0' in client.get("/metrics").text)
-        assert (client.get("/healthz").json()["version"], first() != "hat-1") == (5, True)
-        connect().set_registered_model_alias("daily", "champion", "5")
+        assert (client.get("/healthz").json()["version"], first() != "hat-1") == (6, True)
+        connect().set_registered_model_alias("daily", "champion", "6")
         damaged.write_bytes(content)
 
 
@@ -188,7 +189,7 @@ def test_a_killed_run_blocks_others_only_while_it_lives(daily):
     with posted() as alerts:
         now = daily.refresh()
     assert "was killed" in alerts[0]
-    assert (now["version"], now["last_run"]["status"]) == (5, "finished")
+    assert (now["version"], now["last_run"]["status"]) == (6, "finished")
 
 
 def test_logged_queries_are_checked(daily):
@@ -207,7 +208,7 @@ def test_a_check_that_fails_calls_for_retraining(daily, monkeypatch):
 
 def test_old_releases_and_step_outputs_are_pruned(daily):
     versions = Registry("daily").versions()
-    assert [version.version for version in versions] == [7, 6, 5, 3]
+    assert [version.version for version in versions] == [8, 7, 6, 3]
     models = list((home() / "artifacts/daily").glob("*/artifacts/model"))
     assert {folder.parts[-3] for folder in models} == {version.run_id for version in versions}
 

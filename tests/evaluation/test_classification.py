@@ -23,8 +23,16 @@ def test_figures_match_those_worked_out_on_paper():
         "auc_macro": (0.75 + 1 + 0.5) / 3,
         "calibration_error": (0.1 + 0.7 + 0.2 + 0.6) / 4,
     }
-    figures = classification_figures(PREDICTIONS)
+    figures = classification_figures(PREDICTIONS, np.arange(4))
     assert {name: figures[name] for name in expected} == pytest.approx(expected, abs=1e-3)
+
+
+def test_the_interval_counts_groups_and_not_photos():
+    four_photos_each = Predictions(
+        PREDICTIONS.classes, PREDICTIONS.truth.repeat(4), PREDICTIONS.probabilities.repeat(4, 0)
+    )
+    figures = classification_figures(four_photos_each, np.arange(4).repeat(4))
+    assert (figures["accuracy_low"], figures["test_groups"]) == (pytest.approx(0.15, abs=1e-3), 4)
 
 
 def test_a_class_that_was_not_learned_is_in_the_table():

@@ -25,4 +25,4 @@ def read_table(content: bytes, known: Collection[str]) -> Table:
         return read_feed(content.removeprefix(BOM_UTF8))
     is_json = opening.startswith(("{", "[{", "[\n", "[\r"))
     table = read_json_lines(text) if is_json else read_delimited(text, known)
-    return replace(table, legacy_encoding=legacy_encoding)
+    return replace(table, legacy_encoding=legacy_encoding, ends_mid_line=text[-1] not in "\r\n")

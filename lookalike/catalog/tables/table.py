@@ -34,6 +34,7 @@ class Table:
     unit: str = "line"  # What a line's number counts.
     unread: list[str] = field(default_factory=list)  # Other sheets that look like catalogs.
     legacy_encoding: str = ""
+    ends_mid_line: bool = False
 
     @classmethod
     def of_records(cls, records: Iterable[tuple[int, Mapping[str, object]]], unit: str) -> Self:

@@ -1,6 +1,7 @@
 """A refresh has the champion's settings, under the few that it may give itself."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from lookalike.config import Config, parse_config
@@ -8,21 +9,30 @@ from lookalike.config.defaults import overlaid
 from lookalike.config.run import OPERATING_KEYS
 from lookalike.config.secrets import export_secrets
 from lookalike.errors import LookalikeError
-from lookalike.refreshing.planning import basis
+from lookalike.lifecycle.planning import settings_fingerprint
 from lookalike.tracking.registry import Registry
 
 OWN_KEYS = ("name", "catalog", *OPERATING_KEYS)
 
 
 def refresh_settings(given: Mapping[str, Any]) -> tuple[Config, str]:
-    """The settings, and the `basis` of the champion's own."""
+    """The settings, and the fingerprint of the champion's own."""
     if others := [key for key in given if key not in OWN_KEYS]:
         raise LookalikeError(
             f"A refresh takes {', '.join(OWN_KEYS)}, and the rest from the champion. "
             f"To change {others[0]!r}, run `lookalike train`."
         )
     registry = Registry(str(given.get("name", Config.model_fields["name"].default)))
-    champions = registry.config(registry.champion())
+    champions = champion_settings(registry)
     # An older champion's settings may hold secrets.
     settings = parse_config(export_secrets(overlaid(champions.model_dump(), given)))
-    return settings.anchored(), basis(champions)
+    return settings.anchored(), settings_fingerprint(champions)
+
+
+def champion_settings(registry: Registry) -> Config:
+    """If they are damaged, those of the latest champion before it."""
+    *later, earliest = registry.lineage()
+    for version in later:
+        with suppress(LookalikeError, ValueError):
+            return registry.config(version)
+    return registry.config(earliest)

@@ -1,10 +1,12 @@
 """The champion, as a run that might replace it sees it."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from lookalike.catalog.products import LABEL, Catalog, Product
+from lookalike.errors import DamagedReleaseError
 from lookalike.features.cache import FeatureCache
 from lookalike.features.encoder import Encoder, distinct
 from lookalike.release.building import build_release
@@ -16,7 +18,7 @@ from lookalike.tracking.registry import Registry, Version
 
 
 @dataclass(frozen=True)
-class Incumbent:
+class Champion:
     version: Version
 
     @cached_property
@@ -24,8 +26,20 @@ class Incumbent:
         return Registry(self.version.name).folder(self.version)
 
     @cached_property
+    def release(self) -> Release:
+        return read_release(self.folder)
+
+    @property
     def models(self) -> Models:
-        return read_release(self.folder).models
+        return self.release.models
+
+    @property
+    def attributes(self) -> list[str]:
+        return [column for column in self.models.values if column != LABEL]
+
+    @cached_property
+    def metrics(self) -> dict[str, float]:
+        return Registry(self.version.name).metrics(self.version)
 
     @cached_property
     def origin(self) -> Origin:
@@ -39,7 +53,7 @@ class Incumbent:
                 cache.add_graph(encoder, read_graph(self.folder, encoder))
         return distinct([*members, *self.models.encoders()])
 
-    def adopt(self, catalog: Catalog, keeps_labels: bool) -> Catalog:
+    def align_catalog(self, catalog: Catalog, keeps_labels: bool) -> Catalog:
         """The catalog as these models would index it. What they learned from is no test of them.
 
         With `keeps_labels`, products that stay keep their values in the learned columns.
@@ -47,9 +61,9 @@ class Incumbent:
         learned = self.origin.learned_from.on("train", "validation")
         marks = {mark for product in learned for mark in _marks(product)}
         before = {p.id: p for p in self.origin.catalog.products} if keeps_labels else {}
-        columns = self.models.values.keys() - {LABEL}
+        columns = self.attributes
 
-        def adopted(product: Product) -> Product:
+        def aligned(product: Product) -> Product:
             if product.side == "test" and not marks.isdisjoint(_marks(product)):
                 product = replace(product, side="train")
             if was := before.get(product.id):
@@ -58,13 +72,23 @@ class Incumbent:
                 product = replace(product, label=was.label, attributes=cells)
             return product
 
-        products = list(map(adopted, catalog.products))
+        products = list(map(aligned, catalog.products))
         return catalog.model_copy(
             update={"products": products, "classes": self.models.ensemble.classes}
         )
 
-    def reindex(self, adopted: Catalog, cache: FeatureCache) -> Release:
-        return build_release(adopted, self.models, self.origin.config.search.within_class, cache)
+    def reindex(self, aligned: Catalog, cache: FeatureCache) -> Release:
+        return build_release(aligned, self.models, self.origin.config.search.within_class, cache)
+
+
+def last_good(registry: Registry) -> Champion | None:
+    """The champion or, if that is damaged, the latest before it that opens."""
+    for version in registry.lineage() if (current := registry.current()) else ():
+        with suppress(DamagedReleaseError):
+            if version.from_sample == (current and current.from_sample):
+                _ = (champion := Champion(version)).release, champion.origin
+                return champion
+    return None
 
 
 def _marks(product: Product) -> set[tuple[str, str | None]]:

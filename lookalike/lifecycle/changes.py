@@ -9,6 +9,11 @@ from lookalike.catalog.names import plain
 from lookalike.catalog.products import Catalog, Product
 from lookalike.config.operations import RefreshConfig
 
+MIN_OVERLAP = 0.5
+
+# A product as the champion has it, and as it is today.
+Pair = tuple[Product, Product]
+
 
 @dataclass(frozen=True)
 class Changes:
@@ -70,12 +75,33 @@ def reasons_to_retrain(
         yield f"{unseen:,} photos are new, beside the {len(seen):,} that the models knew"
 
 
-def overlap(old: Catalog, new: Catalog) -> float:
-    """The share of the smaller catalog that the other has too. Two shops may use the same ids."""
+def paired(old: Catalog, new: Catalog) -> list[Pair]:
+    """The products that stayed, in today's order: by id or, if that is gone, by first photo."""
+    by_id, ids = {p.id: p for p in old.products}, {p.id for p in new.products}
+    by_photo = {p.photos[0].digest: p for p in old.products if p.id not in ids}
+    return [
+        (was, now)
+        for now in new.products
+        if (was := by_id.get(now.id) or by_photo.pop(now.photos[0].digest, None))
+    ]
+
+
+def is_same_catalog(old: Catalog, new: Catalog, trusts_ids: bool = False) -> bool:
+    """Whether they share most of the smaller one. Two shops may use the same ids."""
     digests = {photo.digest for photo in old.photos()}
-    ids = {product.id for product in old.products} if old.source == new.source else set()
+    ids = {p.id for p in old.products} if trusts_ids or old.source == new.source else set()
     common = sum(p.id in ids or not digests.isdisjoint(_digests(p)) for p in new.products)
-    return common / min(len(old.products), len(new.products))
+    return common >= MIN_OVERLAP * min(len(old.products), len(new.products))
+
+
+def why_incomparable(old: Catalog, new: Catalog, trusts_ids: bool = False) -> str | None:
+    if not is_same_catalog(old, new, trusts_ids):
+        return "the champion is of another catalog"
+    if old.classes and plain(old.label_column) != plain(new.label_column):
+        return f"the champion learned {old.label_column!r}, not {new.label_column!r}"
+    if old.classes and not new.classes:
+        return "the champion has classes, and this catalog has none"
+    return None
 
 
 def _digests(product: Product) -> list[str]:
@@ -83,4 +109,11 @@ def _digests(product: Product) -> list[str]:
 
 
 def _values(product: Product) -> tuple[object, ...]:
-    return product.attributes, product.title, product.link, product.style, product.in_stock
+    return (
+        product.attributes,
+        product.title,
+        product.link,
+        product.style,
+        product.in_stock,
+        product.skus,
+    )

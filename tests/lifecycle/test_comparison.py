@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from lookalike.catalog.products import Catalog, Photo
-from lookalike.gate.comparison import Measure
-from lookalike.gate.trial import fails_in_new_process
-from lookalike.refreshing.incumbent import Incumbent
+from lookalike.lifecycle.champion import Champion
+from lookalike.lifecycle.measures import Measure
+from lookalike.lifecycle.smoke_test import fails_in_new_process
 from lookalike.release.origin import Origin
 from tests.releases import made_release, product
 
@@ -17,21 +17,27 @@ from tests.releases import made_release, product
 )
 def test_worse_means_beyond_both_noise_and_the_margin(lost, won, total, is_worse):
     place = np.arange(total)
-    assert Measure("accuracy", place >= lost, place < total - won, 0.01).is_worse == is_worse
+    assert Measure.paired("", place >= lost, place < total - won, place, 0.01).is_worse == is_worse
+
+
+def test_photos_of_one_group_are_one_witness():
+    place = np.arange(100)
+    assert Measure.paired("", place >= 20, place >= 0, place, 0.01).is_worse
+    assert not Measure.paired("", place >= 20, place >= 0, place // 10, 0.01).is_worse
 
 
 def test_what_the_champion_learned_from_is_never_its_test(cache):
     learned = [product(0), product(1), product(2, style="s")]
     old = Catalog(source="", products=learned, classes=[], problems=[])
-    incumbent = Incumbent(None)
-    vars(incumbent).update(
+    champion = Champion(None)
+    vars(champion).update(
         origin=Origin.model_construct(catalog=old, earlier=None),
-        models=made_release(cache, learned, np.eye(3, dtype="f2")).models,
+        release=made_release(cache, learned, np.eye(3, dtype="f2")),
     )
     same_id = replace(product(0), photos=product(5).photos)
     near_copy = replace(product(6), photos=(Photo("", "other", copy_of="1-0"),))
     now = [replace(p, side="test") for p in (same_id, near_copy, product(7, style="s"), product(8))]
-    adopted = incumbent.adopt(old.model_copy(update={"products": now}), keeps_labels=False)
+    adopted = champion.align_catalog(old.model_copy(update={"products": now}), keeps_labels=False)
     assert [product.side for product in adopted.products] == ["train", "train", "train", "test"]
 
 

@@ -6,15 +6,15 @@ from pathlib import Path
 
 from lookalike.errors import LookalikeError
 
-PATIENCE_SECONDS = 1800
+TIMEOUT_SECONDS = 1800
 
 
 def fails_in_new_process(folder: Path) -> str | None:
     command = [sys.executable, "-m", __name__, str(folder)]
     try:
-        done = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE_SECONDS)
+        done = subprocess.run(command, capture_output=True, text=True, timeout=TIMEOUT_SECONDS)
     except subprocess.TimeoutExpired:
-        return f"it gave no answer in {PATIENCE_SECONDS} seconds"
+        return f"it gave no answer in {TIMEOUT_SECONDS} seconds"
     last_words = done.stderr.strip().rpartition("\n")[2] or f"status {done.returncode}"
     return f"it doesn't load and answer ({last_words})" if done.returncode else None
 

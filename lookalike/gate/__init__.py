@@ -1,1 +1,0 @@
-"""Whether a new release may become the champion."""

@@ -1,0 +1,95 @@
+"""Drawing up a plan from the catalog alone, and settling it once its photos have been looked at."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from lookalike.catalog.products import Catalog
+from lookalike.config import Config
+from lookalike.config.secrets import masked
+from lookalike.errors import DamagedReleaseError, LookalikeError
+from lookalike.fingerprints import fingerprint
+from lookalike.lifecycle.champion import Champion
+from lookalike.lifecycle.changes import Changes, reasons_to_retrain
+from lookalike.lifecycle.plan import Plan
+from lookalike.tracking.registry import Registry, Version
+
+MIN_CORRECTED = 0.005
+
+
+def plan_training(champion: Version | None, baseline: Champion | None) -> Plan:
+    version = baseline.version if baseline else None
+    return Plan(action="retrain", reasons=["as asked"], champion=champion, baseline=version)
+
+
+def plan_refresh(
+    catalog: Catalog, config: Config, champion: Version, baseline: Champion | None
+) -> Plan:
+    plan = plan_training(champion, baseline).model_copy(update={"reasons": []})
+    if baseline is None:
+        return plan.changed("retrain", f"version {champion.version}'s models can't be used for it")
+    if is_damaged := baseline.version != champion:
+        fallback = f"version {champion.version} is damaged, so {baseline.version.version} stands in"
+        plan = plan.changed("update", fallback)
+    if not (changes := Changes.between(baseline.origin.catalog, catalog)):
+        return plan.changed("update" if is_damaged else "nothing", str(changes))
+    reasons = list(reasons_to_retrain(catalog, baseline.origin.learned_from, config.refresh))
+    return plan.changed("retrain" if reasons else "update", str(changes), *reasons)
+
+
+def settle(
+    plan: Plan, alarms: Sequence[str], baseline: Champion, catalog: Catalog, config: Config
+) -> Plan:
+    """Alarms call for retraining, unless that would only repeat what was refused or rolled back."""
+    plan = plan.changed("retrain", *alarms) if alarms else plan
+    if plan.action == "nothing":
+        return plan
+    models = baseline.version.models
+    set_aside = Registry(config.name).set_aside_for(models)
+    for version in set_aside if plan.retrains else ():
+        if version.models != models and _would_repeat(Champion(version), catalog, config):
+            why = f"but version {version.version} was {version.standing}, with these labels"
+            plan = plan.changed("update", why, held_by=version)
+            break
+    if plan.retrains or plan.baseline != plan.champion:
+        return plan
+    indexed = baseline.align_catalog(catalog, keeps_labels=bool(plan.held_by))
+    if not Changes.between(baseline.origin.catalog, indexed):
+        return plan.changed("nothing")
+    if other := next((version for version in set_aside if version.models == models), None):
+        with suppress(DamagedReleaseError):
+            if not Changes.between(Champion(other).origin.catalog, indexed):
+                return plan.changed(
+                    "nothing", f"but version {other.version} of them was rolled back"
+                )
+    return plan
+
+
+def _would_repeat(earlier: Champion, catalog: Catalog, config: Config) -> bool:
+    try:
+        learned_from, columns = earlier.origin.learned_from, earlier.models.values
+    except DamagedReleaseError:
+        return False
+    before = {product.id: product for product in learned_from.products}
+    corrected = sum(
+        any(product.value_of(column) != was.value_of(column) for column in columns)
+        for product in catalog.products
+        if (was := before.get(product.id))
+    )
+    return (
+        earlier.origin.config.fingerprint() == config.fingerprint()
+        and corrected < MIN_CORRECTED * len(before)
+        and not any(reasons_to_retrain(catalog, learned_from, config.refresh))
+    )
+
+
+def settings_fingerprint(config: Config) -> str:
+    """What a schedule freezes of the champion's settings."""
+    return fingerprint(config.fingerprint(), masked(config.catalog.source))
+
+
+def require_same_settings(now: Config, config: Config, scheduled: str) -> None:
+    if settings_fingerprint(now) not in (scheduled, settings_fingerprint(config)):
+        raise LookalikeError(
+            "The champion has other settings than when this refresh was scheduled. "
+            "Remove this schedule, and run `lookalike schedule` again."
+        )

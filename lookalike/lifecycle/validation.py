@@ -1,0 +1,238 @@
+"""Whether an export is broken. The evidence is the products that it shares with the champion."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import takewhile
+
+import numpy as np
+
+from lookalike.catalog.names import plain
+from lookalike.catalog.numbers import parse_numbers
+from lookalike.catalog.products import LABEL, Catalog, Photo, Product
+from lookalike.config import Config
+from lookalike.lifecycle.champion import Champion
+from lookalike.lifecycle.changes import Pair, paired
+from lookalike.lifecycle.renames import equivalents, find_renames
+from lookalike.progress import printable
+from lookalike.release.models import Seen
+from lookalike.sources.addresses import shown
+
+MIN_PRODUCTS, EXAMPLES = 5, 3
+MAX_PHOTOS_CHECKED, MIN_UNSEEN = 200, 10
+MAX_SOLD_OUT = 0.8
+
+
+@dataclass(frozen=True)
+class Anomaly:
+    column: str
+    finding: str
+    examples: Sequence[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        return "\n    ".join(
+            [f"{self.column}: {self.finding}", *map(printable, self.examples[:EXAMPLES])]
+        )
+
+
+def shrinkage(before: int, catalog: Catalog, max_shrink: float) -> Iterator[Anomaly]:
+    if (now := len(catalog.products)) < (1 - max_shrink) * before:
+        yield Anomaly(
+            "rows",
+            f"the catalog has {now:,} products, and the champion has {before:,} "
+            f"(--allow-shrink lifts this limit alone, and `gate.max_shrink` is {max_shrink:g})",
+        )
+
+
+@dataclass(frozen=True)
+class ExportValidator:
+    """`predict` runs the champion's models on photos that they haven't seen."""
+
+    champion: Champion
+    catalog: Catalog
+    config: Config
+    predict: Callable[[Sequence[Photo]], Seen]
+    allow_shrink: bool = False
+
+    def anomalies(self) -> list[Anomaly]:
+        found = [*self._unreadable_rows(), *self._lost_offers()]
+        if self.config.catalog.keep == (was := self.champion.origin.config.catalog).keep:
+            found += self._cut_off() if self.config.catalog.drop == was.drop else ()
+        found += self._moved("image", lambda p: [photo.digest for photo in p.photos])
+        found += self._moved("title", lambda p: [p.title] if p.title else [])
+        found += self._moved("link", lambda p: [p.link] if p.link else [])
+        found += self._placeholders()
+        for column in self._judged_columns:
+            found += self._contradicted_values(column)
+        return found or list(self._contradicted_photos())
+
+    @cached_property
+    def _old(self) -> Catalog:
+        return self.champion.origin.catalog
+
+    @cached_property
+    def _pairs(self) -> list[Pair]:
+        return paired(self._old, self.catalog)
+
+    @cached_property
+    def _many(self) -> float:
+        return max(MIN_PRODUCTS, self.config.gate.max_contradicted * len(self._pairs))
+
+    @cached_property
+    def _judged_columns(self) -> list[str]:
+        """The learned ones, less those that the user's own settings have changed."""
+        was, now = self.champion.origin.config.catalog, self.config.catalog
+        rules = [(c.columns.label, c.merge_labels, c.ignore_labels) for c in (was, now)]
+        changed = {*self.catalog.private_columns, *([LABEL] if rules[0] != rules[1] else [])}
+        return [column for column in self.champion.models.values if column not in changed]
+
+    def _contradicted_values(self, column: str) -> Iterator[Anomaly]:
+        values = list(map(plain, self.champion.models.values[column]))
+        shelf, renames = self.champion.release.shelf, find_renames(self._pairs, column)
+        changed = [
+            (was, now)
+            for was, now in self._pairs
+            if was.values_of(column) != now.values_of(column)
+            and not was.values_of(column).isdisjoint(values)
+        ]
+
+        def is_contradicted(was: Product, now: Product) -> bool:
+            predicted = values[shelf.guesses[column].numbers[shelf.position(was.id)]]
+            renamed = {new for old, new in renames if old in was.values_of(column)}
+            return now.values_of(column).isdisjoint(equivalents(predicted, renames) | renamed)
+
+        # A model repeats the mistakes that it was taught, so other products are the better judges.
+        unseen = [pair for pair in changed if pair[0].side == "test"]
+        judges = unseen if len(unseen) >= MIN_UNSEEN else changed
+        against = [pair for pair in judges if is_contradicted(*pair)]
+        if against and len(against) / len(judges) * len(changed) > self._many:
+            yield Anomaly(
+                self._old.label_column if column == LABEL else column,
+                f"{self._share(changed)} changed, and the champion's models contradict "
+                f"{len(against) / len(judges):.0%} of the new values",
+                [_change(now, was.value_of(column), now.value_of(column)) for was, now in against],
+            )
+
+    def _moved(self, column: str, values: Callable[[Product], list[str]]) -> Iterator[Anomaly]:
+        owners = {value: product.id for product in self._old.products for value in values(product)}
+        moved = [
+            f"{now.id} has that of {owners[own[0]]}"
+            for was, now in self._pairs
+            if (own := values(now)) and own[0] in owners and own[0] not in values(was)
+        ]
+        if len(moved) > self._many:
+            yield Anomaly(column, f"{self._share(moved)} now have another product's", moved)
+
+    def _placeholders(self) -> Iterator[Anomaly]:
+        replaced = defaultdict(set)
+        for was, now in self._with_new_photos:
+            replaced[now.photos[0].likeness].add(was.photos[0].likeness)
+        sharing = [
+            f"{now.id} has {shown(now.photos[0].source)}"
+            for _, now in self._with_new_photos
+            if len(replaced[now.photos[0].likeness]) >= MIN_PRODUCTS
+        ]
+        if len(sharing) > self._many:
+            finding = f"{self._share(sharing)} lost their own photo for one that many share"
+            yield Anomaly("image", finding, sharing)
+
+    def _contradicted_photos(self) -> Iterator[Anomaly]:
+        """New photos should show their products' classes about as often as test photos did."""
+        classes = list(map(plain, self.champion.models.ensemble.classes))
+        known = [pair for pair in self._with_new_photos if plain(pair[0].label or "") in classes]
+        if len(known) <= self._many:
+            return
+        order = np.random.default_rng(0).permutation(len(known))[:MAX_PHOTOS_CHECKED]
+        sample = [known[number] for number in order]
+        predicted = self.predict([now.photos[0] for _, now in sample]).probabilities[LABEL]
+        against = [
+            f"{now.id} is {now.label!r}, and its new photo looks like {classes[guess]!r}"
+            for (was, now), guess in zip(sample, predicted.argmax(axis=1), strict=True)
+            if classes[guess] not in was.values_of(LABEL) | now.values_of(LABEL)
+        ]
+        sizes = np.array(list(Counter(p.label for p in self._old.products if p.label).values()))
+        by_chance = 1 - np.square(sizes / sizes.sum()).sum()
+        usual = 1 - self.champion.metrics.get("accuracy", 1 - by_chance)
+        rate = len(against) / len(sample)
+        if rate > (usual + by_chance) / 2 and (rate - usual) * len(known) > self._many:
+            finding = (
+                f"{self._share(known)} have new photos, of which {rate:.0%} show another class"
+            )
+            yield Anomaly("image", finding, against)
+
+    def _lost_offers(self) -> Iterator[Anomaly]:
+        """A price may change to anything but nothing, or to another product's in every row."""
+        column = next((c for c in self.champion.release.shelf.columns if plain(c) == "price"), None)
+        if column and column not in self.catalog.private_columns:
+            cells = [[p.value_of(column) or "" for p in pair] for pair in self._pairs]
+            amounts = parse_numbers((cell for pair in cells for cell in pair), are_prices=True)
+            changes = [
+                (_change(now, old, new), amounts.get(old), amounts.get(new))
+                for (_, now), (old, new) in zip(self._pairs, cells, strict=True)
+                if old != new
+            ]
+            lost = [change for change, old, new in changes if old and not new]
+            moved = [(change, old, new) for change, old, new in changes if old != new]
+            is_shuffled = Counter(old for _, old, _ in moved) == Counter(new for *_, new in moved)
+            if len(lost) > self._many:
+                yield Anomaly(column, f"{self._share(lost)} lost their price", lost)
+            elif is_shuffled and len(moved) > max(self._many, len(self._pairs) / 2):
+                examples = [change for change, *_ in moved]
+                yield Anomaly(column, f"{self._share(moved)} swapped prices", examples)
+        in_stock = [now for was, now in self._pairs if was.in_stock]
+        sold_out = [product.id for product in in_stock if not product.in_stock]
+        if len(sold_out) > max(self._many, MAX_SOLD_OUT * len(in_stock)):
+            yield Anomaly("stock", f"{self._share(sold_out)} sold out at once", sold_out)
+
+    def _unreadable_rows(self) -> Iterator[Anomaly]:
+        before, now = (
+            [str(p) for p in catalog.problems if p.left_out and p.id is None]
+            for catalog in (self._old, self.catalog)
+        )
+        if min(len(now) - len(before), len(self._old.products) - len(self._pairs)) > self._many:
+            yield Anomaly(
+                "rows", f"{len(now):,} can't be read, where {len(before):,} couldn't", now
+            )
+
+    def _cut_off(self) -> Iterator[Anomaly]:
+        if not (self._pairs and self._old.products[-1].where != self._old.products[-1].id):
+            return  # Folders have no end to lose.
+        stayed = {was.id for was, _ in self._pairs} | {p.id for p in self.catalog.problems}
+        tail = list(takewhile(lambda p: p.id not in stayed, reversed(self._old.products)))[::-1]
+        was, now = self._pairs[-1]
+        stumps = [
+            f"{name} of {_change(now, cell, new)}"
+            for name, cell in _cells(was).items()
+            if cell != (new := _cells(now).get(name, "")) and cell.startswith(new)
+        ]
+        is_last = now is self.catalog.products[-1]
+        is_ragged = self.catalog.ends_mid_line and bool(
+            (stumps and is_last) or (tail and not self._old.ends_mid_line)
+        )
+        is_whole_tail = is_last and len(tail) + len(self._pairs) == len(self._old.products)
+        if is_ragged or (is_whole_tail and len(tail) > self._many and not self.allow_shrink):
+            place = "in mid-line" if is_ragged else "early"
+            finding = f"the file ends {place}, without the champion's last {len(tail):,} products"
+            gone = [f"{product.id} is gone" for product in tail]
+            yield Anomaly("rows", f"{finding}: it looks cut off", stumps[:1] + gone)
+
+    @cached_property
+    def _with_new_photos(self) -> list[Pair]:
+        return [
+            (was, now)
+            for was, now in self._pairs
+            if all(photo.digest != now.photos[0].digest for photo in was.photos)
+        ]
+
+    def _share(self, products: Sequence[object]) -> str:
+        return f"{len(products):,} of the {len(self._pairs):,} products that stayed"
+
+
+def _change(product: Product, old: str | None, new: str | None) -> str:
+    return f"{product.id}: {old or ''!r} became {new or ''!r}"
+
+
+def _cells(product: Product) -> dict[str, str]:
+    named = {"label": product.label, "title": product.title, "link": product.link}
+    return {name: cell for name, cell in named.items() if cell} | product.attributes

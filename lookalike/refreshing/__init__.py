@@ -1,1 +1,0 @@
-"""What has changed since the champion, and what a run should do about it."""
