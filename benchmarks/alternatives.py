@@ -19,13 +19,12 @@ from benchmarks.checking import grow_catalog
 from benchmarks.clients import median_milliseconds, requests_a_second
 from benchmarks.commands import champion_metrics, lookalike, measure, serving
 from benchmarks.search import MYNTRA_OPTIONS, read_rows
-from lookalike.backbones.weights import find_weights
-from lookalike.config import MemberConfig
-from lookalike.sources.disk import find_photos
+from lookalike.catalog.sources.disk import find_photos
+from lookalike.embedding.backbones.weights import find_weights
 
 PARTS = ["clothing", "fast", "myntra", "http", "accurate", "growth", "myntra_accurate"]
 COPIES_TAGGED, SEARCHES, ROUNDS = 10, 240, 3
-Figures = dict[str, float]
+Metrics = dict[str, float]
 
 
 @dataclass
@@ -41,7 +40,7 @@ class Bench:
         ours = self.trained("clothing", "default")
         report("train on clothing", ours, "seconds", "gigabytes", "accuracy", "calibration_error")
         rate = self.tag("default")
-        report("  its shortcut", ours, "shortcut_share", "accuracy_without_shortcut")
+        report("  its cascade", ours, "shortcut_share", "accuracy_without_shortcut")
         if automl:
             report("AutoGluon", automl, *automl)
             ratio("train, against AutoGluon", automl["seconds"] / ours["seconds"], 7)
@@ -111,15 +110,15 @@ class Bench:
     def home(self, catalog: str, config: str) -> Path:
         return self.scratch / f"{catalog}-{config}"
 
-    def trained(self, catalog: str, config: str) -> Figures:
+    def trained(self, catalog: str, config: str) -> Metrics:
         source: list[object] = [self.data / catalog]
         if catalog == "myntra":
             source = [self.data / catalog / "catalog.csv", *MYNTRA_OPTIONS]
         return self.train(self.home(catalog, config), *source, "--config", config)
 
-    def train(self, home: Path, *arguments: object) -> Figures:
+    def train(self, home: Path, *arguments: object) -> Metrics:
         """Each run starts from an empty home, and is kept there for the parts that follow."""
-        if not (kept := home / "figures.json").exists():
+        if not (kept := home / "metrics.json").exists():
             shutil.rmtree(home, ignore_errors=True)
             run = lookalike(home, "train", *arguments)
             cost = {"seconds": run.seconds, "gigabytes": run.gigabytes}
@@ -146,20 +145,20 @@ class Bench:
         return self.scratch / "unseen"
 
     @cached_property
-    def automl(self) -> Figures | None:
+    def automl(self) -> Metrics | None:
         folders = (self.data / "clothing", self.unseen_photos)
         return self.baseline(self.autogluon, "automl", *folders) if self.autogluon else None
 
-    def baseline(self, python: object, name: str, *arguments: object) -> Figures:
+    def baseline(self, python: object, name: str, *arguments: object) -> Metrics:
         if not (kept := self.scratch / f"{name}.json").exists():
             run = measure(self.scratch, python, "-m", f"benchmarks.baselines.{name}", *arguments)
             kept.write_text(run.output.splitlines()[-1])
         return json.loads(kept.read_text())
 
 
-def report(title: str, figures: Figures, *names: str) -> None:
+def report(title: str, metrics: Metrics, *names: str) -> None:
     print(
-        f"{title}: {', '.join(f'{name} {figures[name]:.4g}' for name in names if name in figures)}"
+        f"{title}: {', '.join(f'{name} {metrics[name]:.4g}' for name in names if name in metrics)}"
     )
 
 
@@ -177,7 +176,7 @@ def main(
     data: Path, autogluon: Path | None, baselines: bool, keep: Path | None, parts: list[str]
 ) -> None:
     for member in ("dinov2-base", "dinov2-small", "mobilenet-v3"):  # Downloads aren't timed.
-        find_weights(MemberConfig.model_validate({"backbone": member}))
+        find_weights(member, member, None)
     with TemporaryDirectory() as scratch:
         bench = Bench(data.absolute(), (keep or Path(scratch)).absolute(), baselines, autogluon)
         bench.scratch.mkdir(parents=True, exist_ok=True)

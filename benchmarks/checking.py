@@ -12,8 +12,8 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.commands import lookalike
+from lookalike.catalog.sources.disk import find_photos
 from lookalike.photos.batches import in_batches
-from lookalike.sources.disk import find_photos
 
 
 @click.command(help=__doc__)

@@ -12,7 +12,7 @@ from time import perf_counter
 import click
 
 from benchmarks.commands import PROGRAM
-from lookalike.sources.disk import find_photos
+from lookalike.catalog.sources.disk import find_photos
 
 PHOTOS = 10
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)

@@ -17,7 +17,7 @@ import click
 import requests
 
 from benchmarks.commands import PROGRAM, champion_metrics, lookalike, serving
-from lookalike.sources.disk import find_photos
+from lookalike.catalog.sources.disk import find_photos
 
 STARTED = re.compile(r"Step (\S+) has started")
 COLOUR = re.compile(r"\x1b\[[\d;]*m")

@@ -20,9 +20,9 @@ from PIL import Image
 
 from benchmarks.clients import median_milliseconds, requests_a_second
 from benchmarks.commands import PROGRAM, lookalike, measure, serving
-from lookalike.cli.run_config import SHIPPED
+from lookalike.api.run_config import SHIPPED
+from lookalike.catalog.sources.disk import find_photos
 from lookalike.photos.batches import in_batches
-from lookalike.sources.disk import find_photos
 from lookalike.tracking.connection import tracking_uri
 
 PHOTOS = 200

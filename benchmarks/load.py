@@ -14,7 +14,7 @@ import click
 import requests
 
 from benchmarks.commands import serving
-from lookalike.sources.disk import find_photos
+from lookalike.catalog.sources.disk import find_photos
 
 
 @click.command(help=__doc__)

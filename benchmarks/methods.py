@@ -12,9 +12,9 @@ import click
 import yaml
 
 from benchmarks.commands import champion_metrics, lookalike
-from lookalike.cli.run_config import SHIPPED
+from lookalike.api.run_config import SHIPPED
 from lookalike.config.defaults import overlaid
-from lookalike.environment import home
+from lookalike.storage.home import home
 
 Settings = dict[str, Any]
 

@@ -12,8 +12,8 @@ from tempfile import TemporaryDirectory
 import click
 
 from benchmarks.commands import Measured, lookalike
+from lookalike.catalog.sources.disk import find_photos
 from lookalike.environment import prepare_zenml
-from lookalike.sources.disk import find_photos
 
 NEW_CLASS = "Sunglasses"
 BATCHES, BATCH = 20, 60
@@ -111,26 +111,26 @@ def count_drifts(shop: Shop, rows: Rows, later: Rows) -> int:
     os.environ["LOOKALIKE_HOME"] = str(shop.home)
     prepare_zenml()
     from lookalike.catalog.reader import read_catalog
-    from lookalike.features.encoder import THUMBNAILS
-    from lookalike.features.extraction import embed_photos
+    from lookalike.catalog.sources.fetcher import Fetcher
+    from lookalike.embedding.encoder import THUMBNAILS
+    from lookalike.embedding.extraction import embed_photos
     from lookalike.lifecycle.champion import Champion
-    from lookalike.monitoring.checks import Checks
-    from lookalike.sources.fetcher import Fetcher
+    from lookalike.lifecycle.drift.checks import Checks
     from lookalike.tracking.registry import Registry
     from steps.context import feature_cache
 
     first, cache = Champion(Registry("lookalike").version(1)), feature_cache()
     shop.write(list({row["id"]: row for row in rows + later}.values()))
-    whole = read_catalog(first.origin.config.catalog)
+    whole = read_catalog(first.provenance.config.catalog)
     embed_photos(whole.photos(), [*first.models.encoders(), THUMBNAILS], cache, Fetcher())
     products, alarms = {product.id: product for product in whole.products}, 0
     for start in range(0, len(later), BATCH):
         batch = [products[row["id"]] for row in later[start : start + BATCH]]
-        catalog = whole.model_copy(update={"products": first.origin.catalog.products + batch})
+        catalog = whole.model_copy(update={"products": first.provenance.catalog.products + batch})
         with TemporaryDirectory() as folder:
-            found = Checks(catalog, first, first.origin.config.refresh, cache, Path(folder)).run(
-                True
-            )
+            found = Checks(
+                catalog, first, first.provenance.config.refresh, cache, Path(folder)
+            ).run(True)
         assert "drifted_columns" in found["drift"].metrics, found
         for alarm in found["drift"].alarms + found["accuracy"].alarms:
             print(f"  batch {start // BATCH}: {alarm}")

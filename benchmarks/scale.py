@@ -14,15 +14,15 @@ import click
 import numpy as np
 import psutil
 
-from lookalike.heads.scoring import softmax, unit_length
+from lookalike.index.neighbours import NearestNeighbours, exact_nearest
+from lookalike.index.product_table import Column, Predictions, StringArray
+from lookalike.index.search import SearchIndex, SearchParams
+from lookalike.models.heads import l2_normalize, softmax
+from lookalike.models.model_set import ModelOutputs
 from lookalike.release.answers import Options
 from lookalike.release.contents import Release
 from lookalike.release.folder import read_release
-from lookalike.release.models import Seen
-from lookalike.release.shelf import Blobs, Column, Guesses
-from lookalike.search.index import SearchIndex, Wanted
-from lookalike.search.neighbours import Neighbours, exact_nearest
-from lookalike.stored import Array, Stored
+from lookalike.storage.stored import Array, Stored
 from lookalike.tracking.registry import Registry
 
 QUERIES, TUNING_QUERIES = 500, 300
@@ -31,7 +31,7 @@ FILTERS = {"no filter": [], "a filter that keeps 1%": ["price=7"]}
 
 
 class Asked(Stored):
-    looks: Array
+    embeddings: Array
     probabilities: dict[str, Array]
     exact: dict[str, Array]
 
@@ -55,28 +55,28 @@ def main(home: Path, products: int, measure: bool) -> None:
 
 def enlarge(real: Release, count: int, folder: Path) -> None:
     """Some real products are kept out of the index, to be the queries."""
-    random, space, shelf = np.random.default_rng(0), real.models.space, real.shelf
-    order = random.permutation(len(shelf))
+    random, space, table = np.random.default_rng(0), real.models.space, real.products
+    order = random.permutation(len(table))
     outside, inside = np.split(order, [QUERIES + TUNING_QUERIES])
     sources = random.choice(inside, count)
-    vectors = real.index.first_vectors(np.arange(len(shelf)))[sources]
-    for block in np.array_split(space.looks_in(vectors), 100):
-        block[:] = unit_length(
-            block + NOISE * unit_length(random.standard_normal(block.shape, "f4"))
+    vectors = real.index.first_vectors(np.arange(len(table)))[sources]
+    for block in np.array_split(space.embeddings_in(vectors), 100):
+        block[:] = l2_normalize(
+            block + NOISE * l2_normalize(random.standard_normal(block.shape, "f4"))
         )
 
-    looks = space.looks_in(real.index.first_vectors(outside))
+    embeddings = space.embeddings_in(real.index.first_vectors(outside))
     probabilities = {}
     for column, values in real.models.values.items():
         scores = random.normal(size=(len(outside), len(values))).astype("f4")
-        scores[np.arange(len(outside)), shelf.guesses[column].numbers[outside]] += 6
+        scores[np.arange(len(outside)), table.predictions[column].numbers[outside]] += 6
         probabilities[column] = softmax(scores)
-    queries = space.asking(looks, probabilities)[0]
+    queries = space.encode_query(embeddings, probabilities)[0]
 
     started = perf_counter()
-    neighbours = Neighbours.build(vectors, "cosine", queries[QUERIES:])
+    neighbours = NearestNeighbours.build(vectors, "cosine", queries[QUERIES:])
     print(
-        f"Built in {perf_counter() - started:.0f} s: {neighbours.probes} of {neighbours.cells} "
+        f"Built in {perf_counter() - started:.0f} s: {neighbours.nprobe} of {neighbours.nlist} "
         f"cells read, for a recall of {neighbours.recall:.3f}"
     )
     prices = random.integers(0, 100, count)
@@ -86,48 +86,52 @@ def enlarge(real: Release, count: int, folder: Path) -> None:
         cheap[exact_nearest(vectors[cheap], queries[:QUERIES])],
     )
     Asked(
-        looks=looks, probabilities=probabilities, exact=dict(zip(FILTERS, exact, strict=True))
+        embeddings=embeddings,
+        probabilities=probabilities,
+        exact=dict(zip(FILTERS, exact, strict=True)),
     ).save(folder / "asked")
 
     columns = {
-        n: c.model_copy(update={"codes": c.codes[sources]}) for n, c in shelf.columns.items()
+        n: c.model_copy(update={"codes": c.codes[sources]}) for n, c in table.columns.items()
     }
     grown = {
-        "ids": Blobs.of(f"{number:010}" for number in range(count)),
+        "ids": StringArray.of(f"{number:010}" for number in range(count)),
         "id_order": np.arange(count, dtype="i4"),
-        "titles": Blobs.of(shelf.titles[source] for source in sources),
-        "links": Blobs.of([None] * count),
-        "thumbnails": Blobs.of([None] * count),
+        "titles": StringArray.of(table.titles[source] for source in sources),
+        "links": StringArray.of([None] * count),
+        "thumbnails": StringArray.of([None] * count),
         "styles": np.arange(count, dtype="i4"),
         "columns": columns | {"price": Column.of(map(str, prices))},
-        "guesses": {
-            name: Guesses(numbers=own.numbers[sources], confidence=own.confidence[sources])
-            for name, own in shelf.guesses.items()
+        "predictions": {
+            name: Predictions(numbers=own.numbers[sources], confidence=own.confidence[sources])
+            for name, own in table.predictions.items()
         },
-        "familiar": shelf.familiar[sources],
+        "in_distribution": table.in_distribution[sources],
     }
     index = SearchIndex(neighbours=neighbours, owners=np.arange(count, dtype="i4"))
-    Release(models=real.models, index=index, shelf=shelf.model_copy(update=grown)).save(folder)
+    Release(models=real.models, index=index, products=table.model_copy(update=grown)).save(folder)
 
 
 def measure_in(folder: Path) -> None:
     asked, before = Asked.load(folder / "asked"), psutil.Process().memory_info().rss
     release = Release.load(folder)
-    seen = Seen(asked.probabilities, np.ones(len(asked.looks), bool), asked.looks)
+    outputs = ModelOutputs(
+        asked.probabilities, np.ones(len(asked.embeddings), bool), asked.embeddings
+    )
     for name, filters in FILTERS.items():
         options, milliseconds = Options(filters=filters), []
-        wanted: Wanted = release.wanted(options)
-        found = release.matches(seen.rows(slice(QUERIES)), wanted, look_first=False)
+        params: SearchParams = release.search_params(options)
+        found = release.matches(outputs.rows(slice(QUERIES)), params, embedding_first=False)
         pairs = zip(found, asked.exact[name], strict=True)
         recall = np.mean([np.isin(exact, [m.product for m in ours]) for ours, exact in pairs])
         for row in range(QUERIES):
             started = perf_counter()
-            release.search([""], seen.rows(slice(row, row + 1)), options)
+            release.search([""], outputs.rows(slice(row, row + 1)), options)
             milliseconds.append(1000 * (perf_counter() - started))
         median, p95 = np.percentile(milliseconds, [50, 95])
         print(f"With {name}: recall@10 {recall:.3f}, median {median:.1f} ms, p95 {p95:.1f} ms")
     grown = psutil.Process().memory_info().rss - before
-    print(f"Memory: {grown / len(release.shelf):.0f} bytes a product")
+    print(f"Memory: {grown / len(release.products):.0f} bytes a product")
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ import skimage.data
 from PIL import Image
 
 from benchmarks.commands import champion_metrics, lookalike
-from lookalike.fingerprints import checksum
+from lookalike.storage.fingerprints import checksum
 
 ALTERED = 1000
 MYNTRA_OPTIONS = ("--label", "articleType", "--attributes", "baseColour,gender")

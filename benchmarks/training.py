@@ -14,8 +14,8 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from benchmarks.commands import champion_metrics, lookalike
-from lookalike.backbones.graph import CompiledGraph, Graph
-from lookalike.sources.disk import find_photos
+from lookalike.catalog.sources.disk import find_photos
+from lookalike.embedding.graph import CompiledGraph, Graph
 
 
 @click.command(help=__doc__)

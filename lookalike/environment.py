@@ -1,20 +1,20 @@
-"""Where state lives, and the switches that dependencies read from the environment."""
+"""The switches that dependencies read from the environment."""
 
 import os
 import sqlite3
 import sys
+import warnings
 from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from time import time
 from typing import Any
 
 import click
 
 from lookalike.errors import in_plain_words
-from lookalike.relocation.moves import DEFAULT_HOME
-from lookalike.relocation.rewriting import relocate
+from lookalike.storage.home import home
+from lookalike.storage.relocation import relocate
 
 USAGE_REPORTING_OFF = {
     "DO_NOT_TRACK": "true",
@@ -36,22 +36,6 @@ FRAMEWORK_DEFAULTS = {
 }
 
 
-def home() -> Path:
-    return Path(os.environ.get("LOOKALIKE_HOME") or DEFAULT_HOME).expanduser().resolve()
-
-
-def prune_home(log_seconds: float, download_seconds: float) -> None:
-    """Only files named as ours are: the home may be a folder that holds the user's too."""
-    logs = "logs/*-" + "[0-9]" * 8 + "-" + "[0-9]" * 6 + ".log"
-    for pattern, seconds in {
-        logs: log_seconds,
-        "downloads/" + "[0-9a-f]" * 32: download_seconds,
-    }.items():
-        for file in home().glob(pattern):
-            if time() - file.stat().st_mtime > seconds:
-                file.unlink(missing_ok=True)
-
-
 def stop_usage_reporting() -> None:
     os.environ.update(USAGE_REPORTING_OFF)
 
@@ -60,12 +44,15 @@ def configure_frameworks() -> None:
     for name, value in FRAMEWORK_DEFAULTS.items():
         os.environ.setdefault(name, value)
     os.environ["KERAS_BACKEND"] = "tensorflow"
+    # Photos up to our own limit, which is below the size that Pillow refuses, are no surprise.
+    warnings.filterwarnings("ignore", "Image size .* exceeds limit")
 
 
 def prepare_zenml() -> None:
     """Keep ZenML's state in our home, unless the user has set ZenML up themselves."""
     configure_frameworks()
-    sys.excepthook = partial(_tell_plainly, sys.excepthook)
+    if "lookalike.api.catalogs" not in sys.modules:  # A program that calls us wants tracebacks.
+        sys.excepthook = partial(_tell_plainly, sys.excepthook)
     if "ZENML_CONFIG_PATH" not in os.environ and not _user_has_zenml_setup():
         os.environ["ZENML_CONFIG_PATH"] = str(home() / "zenml")
     if Path(os.environ.get("ZENML_CONFIG_PATH", "")).resolve() == home() / "zenml":
@@ -73,11 +60,11 @@ def prepare_zenml() -> None:
 
 
 def _tell_plainly(otherwise: Callable[..., object], *raised: Any) -> None:
-    """On a cluster a step is a process of ZenML's, and its last line is what the user reads."""
+    """Under `zenml pipeline run`, and in a cluster's step, the last line is what the user reads."""
     if words := in_plain_words(raised[1]):
         click.echo(f"Error: {words}", err=True)
-    else:
-        otherwise(*raised)
+        sys.exit(getattr(raised[1], "exit_code", 1))
+    otherwise(*raised)
 
 
 def _user_has_zenml_setup() -> bool:

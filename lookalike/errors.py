@@ -1,13 +1,17 @@
-"""Errors that the user can mend."""
+"""Errors that the user can fix."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-import click
 
+class LookalikeError(Exception):
+    """Commands show it as one plain message, and end with its `exit_code`."""
 
-class LookalikeError(click.ClickException):
-    """Shown as one plain message: `lookalike` and `zenml` are both Click programs."""
+    exit_code = 1
+
+    @property
+    def message(self) -> str:
+        return str(self)
 
 
 class PhotoError(LookalikeError):
@@ -38,8 +42,12 @@ class BusyError(LookalikeError):
     exit_code = 4
 
 
+def unknown_product(id: str) -> UnknownProductError:
+    return UnknownProductError(f"No product has the id {id!r}.")
+
+
 def in_plain_words(error: BaseException) -> str | None:
-    """For a failure that the user can mend, wherever in ZenML it was raised."""
+    """For a failure that the user can fix, wherever in ZenML it was raised."""
     if isinstance(error, LookalikeError):
         return error.message
     cause: BaseException | None = error

@@ -6,7 +6,7 @@ from zenml.enums import ArtifactType
 from zenml.materializers.base_materializer import BaseMaterializer
 from zenml.utils.io_utils import copy_dir
 
-from lookalike.stored import Stored
+from lookalike.storage.stored import Stored
 
 
 class StoredMaterializer(BaseMaterializer):

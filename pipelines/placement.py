@@ -6,6 +6,7 @@ from typing import Any
 
 from zenml.client import Client
 from zenml.config import DockerSettings, ResourceSettings
+from zenml.config.retry_config import StepRetryConfig
 from zenml.enums import ExecutionMode
 from zenml.orchestrators import ContainerizedOrchestrator
 from zenml.pipelines.compilation_context import PipelineCompilationContext
@@ -48,6 +49,11 @@ def fit_to_stack() -> None:
 def request_for_others(resources: Resources) -> None:
     """For every step that asks for nothing itself."""
     compiling_pipeline().configure(settings=requesting(resources))
+
+
+def placed(step: Any, resources: Resources, retries: int = 0) -> Any:
+    retry = StepRetryConfig(max_retries=retries, delay=2, backoff=5) if retries else None
+    return step.with_options(settings=requesting(resources), retry=retry)
 
 
 def requesting(resources: Resources) -> dict[str, Any]:

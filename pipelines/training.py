@@ -4,13 +4,24 @@ from typing import Any
 
 from zenml import pipeline
 
-from lookalike.config import parse_config
+from lookalike.config import Config, parse_config
 from lookalike.config.defaults import with_defaults
 from pipelines.parameters import record_without_secrets
-from pipelines.placement import fit_to_stack, request_for_others
-from pipelines.stages import embed, learn, ship
+from pipelines.placement import fit_to_stack, placed, request_for_others
+from steps.build_index import build_index
 from steps.compare import compare
+from steps.conclude import conclude
+from steps.deploy import deploy
+from steps.evaluate import evaluate
+from steps.fine_tune import fine_tune
+from steps.fit_attributes import fit_attributes
+from steps.fit_ensemble import fit_ensemble
+from steps.fit_search import fit_search
 from steps.ingest import ingest
+from steps.monitor import monitor
+from steps.prepare import prepare
+from steps.preprocess import preprocess
+from steps.register import register
 
 
 # ZenML's step cache can't see a changed photo or library. The feature cache saves the slow work.
@@ -18,11 +29,47 @@ from steps.ingest import ingest
 def training(
     config: dict[str, Any], allow_shrink: bool = False, accept_export: bool = False
 ) -> None:
+    add_steps(training_settings(config), allow_shrink, accept_export)
+
+
+def training_settings(config: dict[str, Any]) -> Config:
     fit_to_stack()
-    settings = parse_config(with_defaults(record_without_secrets(config))).anchored()
-    request_for_others(settings.scale.others)
-    catalog = ingest(settings)
-    plan = compare(catalog, settings, allow_shrink, accept_export)
-    encoders, embedded = embed(catalog, plan, settings)
-    models = learn(catalog, encoders, plan, settings, after=embedded)
-    ship(catalog, encoders, models, plan, settings, accept_export)
+    return parse_config(with_defaults(record_without_secrets(config))).anchored()
+
+
+def add_steps(
+    config: Config,
+    allow_shrink: bool = False,
+    accept_export: bool = False,
+    scheduled: str | None = None,
+) -> Any:
+    """A refresh has the same steps, and gives `scheduled`. Returns the release's artifact."""
+    request_for_others((scale := config.scale).others)
+    catalog = ingest(config, is_refresh=bool(scheduled))
+    plan = compare(catalog, config, allow_shrink, accept_export, scheduled)
+    encoders = prepare(catalog, plan, config)
+    shards = (
+        [f"preprocess_{n + 1}" for n in range(scale.shards)] if scale.shards > 1 else ["preprocess"]
+    )
+    for shard, id in enumerate(shards):
+        placed(preprocess, scale.embedding, scale.retries)(encoders, shard, config, id=id)
+    if scheduled:
+        plan = monitor(catalog, plan, config, after=shards)
+
+    trained = [
+        placed(fine_tune, scale.members)(
+            catalog, encoders, plan, member, config, id=f"fine_tune_{member.name}", after=shards
+        )
+        for member in config.members
+    ]
+    members, held_out = map(list, zip(*trained, strict=True))
+    classifier = fit_ensemble(members, held_out, catalog, config)
+    tagger = fit_attributes(catalog, classifier, plan, config)
+    models = fit_search(catalog, classifier, tagger, config)
+
+    release, provenance = build_index(catalog, models, plan, config)
+    evaluate(release, provenance, plan, config)
+    version = register(release, provenance, config, after="evaluate")
+    outcome = deploy(version, release, provenance, plan, config, accept_export)
+    conclude(outcome, catalog, encoders, config)
+    return release

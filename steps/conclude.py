@@ -2,8 +2,8 @@ from zenml import step
 
 from lookalike.catalog.products import Catalog
 from lookalike.config import Config
+from lookalike.embedding.encoder import Encoders
 from lookalike.errors import RefusedError
-from lookalike.features.encoder import Encoders
 from lookalike.lifecycle.promotion import Outcome
 from lookalike.tracking.runs import OUTCOME
 from steps.alerts import alert_of

@@ -12,14 +12,14 @@ from zenml.client import Client
 import materializers.stored  # noqa: F401 (importing it registers it for all our types)
 from lookalike.config import Config
 from lookalike.cpus import limit_threads
-from lookalike.environment import home
+from lookalike.embedding.cache import FeatureCache
 from lookalike.errors import BusyError, LookalikeError
-from lookalike.features.cache import FeatureCache
-from lookalike.features.store import Store
+from lookalike.storage.home import home
+from lookalike.storage.store import Store
 from lookalike.tracking.connection import note_stack_tracker
+from lookalike.tracking.run_lock import acquire_run_lock, heartbeat
 from lookalike.tracking.runs import OUTCOME, Run
 from lookalike.tracking.stalls import watched
-from lookalike.tracking.turns import beating, take_turn
 from steps.alerts import alert, alert_of
 from steps.watchdog import Watch
 
@@ -33,7 +33,7 @@ def tracked(config: Config, is_first: bool = False) -> Iterator[Run]:
         with _watched(config):
             follow_stack_tracker()
             run = _begin(config) if is_first else _find(config)
-            with beating(run):
+            with heartbeat(run):
                 yield run
             run.log_metrics({f"seconds/{context.step_name}": perf_counter() - started})
     except BaseException as error:
@@ -71,7 +71,7 @@ def _find(config: Config) -> Run:
     pipeline_run = get_step_context().pipeline_run
     run = Run.of_pipeline(config.name, str(pipeline_run.id), pipeline_run.name)
     if run.client.get_run(run.id).info.status == "KILLED":
-        raise BusyError("This run was silent for so long that another took its turn.")
+        raise BusyError("This run was silent for so long that another took its lock.")
     return run
 
 
@@ -80,7 +80,9 @@ def _begin(config: Config) -> Run:
     # Two runs that start together would each see the other, and both give way.
     with FileLock(home() / "starting.lock"):
         run = _find(config)
-        dead = take_turn(run, Client().active_stack.orchestrator.flavor == "local", _has_ended)
+        dead = acquire_run_lock(
+            run, Client().active_stack.orchestrator.flavor == "local", _has_ended
+        )
     for name in dead:
         alert(config.name, f"The run {name} was killed, or lost its storage, before it ended.")
     return run

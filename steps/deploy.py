@@ -8,8 +8,8 @@ from lookalike.lifecycle.gate import decide
 from lookalike.lifecycle.plan import Plan
 from lookalike.lifecycle.promotion import Outcome, carry_out, keep_champion
 from lookalike.release.contents import Release
-from lookalike.release.origin import Origin
-from lookalike.spreadsheet import write_csv
+from lookalike.release.provenance import Provenance
+from lookalike.storage.spreadsheet import write_csv
 from lookalike.tracking.registry import Version
 from steps.context import feature_cache, tracked
 
@@ -18,17 +18,17 @@ from steps.context import feature_cache, tracked
 def deploy(
     version: Version | None,
     release: Release | None,
-    origin: Origin | None,
+    provenance: Provenance | None,
     plan: Plan,
     config: Config,
     accept_export: bool,
 ) -> Annotated[Outcome, "outcome"]:
     """Move the alias `champion` to the new version, if it passes the gate."""
     with tracked(config) as run:
-        if not (version and release and origin):
+        if not (version and release and provenance):
             return keep_champion(plan, config)
         evidence = gather_evidence(
-            version, release, origin.catalog, plan, config, feature_cache(), accept_export
+            version, release, provenance.catalog, plan, config, feature_cache(), accept_export
         )
         if rows := [measure.row() for measure in evidence.measures]:
             with run.artifacts() as folder:

@@ -8,25 +8,25 @@ from lookalike.evaluation.tagging import score_tagging
 from lookalike.lifecycle.plan import Plan
 from lookalike.progress import say
 from lookalike.release.contents import Release
-from lookalike.release.origin import Origin
+from lookalike.release.provenance import Provenance
 from steps.context import feature_cache, tracked
 
 
 @step
 def evaluate(
-    release: Release | None, origin: Origin | None, plan: Plan, config: Config
-) -> Annotated[dict[str, float], "figures"]:
-    """Score tagging and search on the test side."""
-    if not (release and origin):
+    release: Release | None, provenance: Provenance | None, plan: Plan, config: Config
+) -> Annotated[dict[str, float], "metrics"]:
+    """Score tagging and search on the test split."""
+    if not (release and provenance):
         return {}
     say("Evaluating")
     with tracked(config) as run, run.artifacts("evaluation") as folder:
-        cache, catalog = feature_cache(), origin.catalog
-        figures = score_tagging(release, catalog, cache, folder)
-        figures |= score_search(release, catalog, cache, folder)
-        if plan.retrains:
-            from lookalike.evaluation.portraits import portray_models  # Imports TensorFlow.
+        cache, catalog = feature_cache(), provenance.catalog
+        metrics, predictions = score_tagging(release, catalog, cache, folder)
+        metrics |= score_search(release, catalog, cache, folder, with_baseline=plan.retrains)
+        if plan.retrains and predictions:
+            from lookalike.evaluation.model_plots import plot_models  # Imports TensorFlow.
 
-            figures |= portray_models(release.models, catalog.test(), cache, folder)
-        run.log_metrics(figures)
-    return figures
+            metrics |= plot_models(release.models, catalog.test(), predictions, cache, folder)
+        run.log_metrics(metrics)
+    return metrics

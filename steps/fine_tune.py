@@ -3,15 +3,15 @@ from typing import Annotated
 from zenml import step
 
 from lookalike.catalog.products import Catalog
+from lookalike.catalog.sources.fetcher import Fetcher
 from lookalike.config import Config, MemberConfig
 from lookalike.config.secrets import with_secrets
-from lookalike.evaluation.held_out import held_out_figures
-from lookalike.features.encoder import Encoders
+from lookalike.embedding.encoder import Encoders
+from lookalike.evaluation.held_out import held_out_metrics
 from lookalike.lifecycle.plan import Plan
-from lookalike.models.fitting import fit_member
 from lookalike.models.member import HeldOut, Member
 from lookalike.progress import say
-from lookalike.sources.fetcher import Fetcher
+from lookalike.training.members import fit_member
 from steps.context import feature_cache, tracked
 
 
@@ -35,7 +35,7 @@ def fine_tune(
             config.seed,
         )
         run.log_parameters({"tuned": fitted.settings})
-        run.log_metrics(held_out_figures(fitted.held_out, catalog.training()))
+        run.log_metrics(held_out_metrics(fitted.held_out, catalog.training()))
         if fitted.history:
             from lookalike.evaluation.plots import plot_learning_curves  # Slow to import.
 

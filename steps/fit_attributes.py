@@ -2,27 +2,27 @@ from typing import Annotated
 
 from zenml import step
 
-from lookalike.attributes.fitting import fit_tagger
-from lookalike.attributes.tagger import Tagger
 from lookalike.catalog.products import Catalog
 from lookalike.config import Config
 from lookalike.lifecycle.champion import Champion
 from lookalike.lifecycle.plan import Plan
-from lookalike.models.ensemble import Ensemble
+from lookalike.models.classifier import Classifier
+from lookalike.models.tagger import AttributeTagger
 from lookalike.progress import say
+from lookalike.training.attributes import fit_tagger
 from steps.context import feature_cache, tracked
 
 
 @step
 def fit_attributes(
-    catalog: Catalog, ensemble: Ensemble | None, plan: Plan, config: Config
-) -> Annotated[Tagger | None, "tagger"]:
-    """Learn the other columns, and what a photo that is unlike the catalog looks like."""
-    if not ensemble:
+    catalog: Catalog, classifier: Classifier | None, plan: Plan, config: Config
+) -> Annotated[AttributeTagger | None, "tagger"]:
+    """Learn the other columns."""
+    if not classifier:
         return None
     with tracked(config) as run:
         kept = Champion(plan.baseline).attributes if plan.baseline else []
-        tagger, skipped = fit_tagger(catalog, ensemble, config, feature_cache(), kept)
+        tagger, skipped = fit_tagger(catalog, classifier, config, feature_cache(), kept)
         run.log_parameters({"attributes_learned": [a.column for a in tagger.attributes]})
     if tagger.attributes:
         scores = ", ".join(f"{a.column} {a.accuracy:.1%}" for a in tagger.attributes)

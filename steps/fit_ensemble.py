@@ -4,31 +4,31 @@ from zenml import step
 
 from lookalike.catalog.products import Catalog
 from lookalike.config import Config
-from lookalike.evaluation.held_out import held_out_figures
+from lookalike.evaluation.held_out import held_out_metrics
 from lookalike.evaluation.wrong_labels import report_wrong_labels
-from lookalike.models.ensemble import Ensemble
+from lookalike.models.classifier import Classifier
 from lookalike.models.member import HeldOut, Member
-from lookalike.models.selection import Votes, assemble, judge_candidates
-from lookalike.models.subsets import score_subsets
 from lookalike.progress import say
-from lookalike.spreadsheet import write_csv
+from lookalike.storage.spreadsheet import write_csv
+from lookalike.training.ensemble import OutOfFold, assemble, judge_candidates
+from lookalike.training.subsets import score_subsets
 from steps.context import feature_cache, tracked
 
 
 @step
 def fit_ensemble(
     trained: list[Member | None], held_out: list[HeldOut | None], catalog: Catalog, config: Config
-) -> Annotated[Ensemble | None, "ensemble"]:
+) -> Annotated[Classifier | None, "ensemble"]:
     """Pick the best member or combination of members, and calibrate it."""
     if not (members := list(filter(None, trained))):
         return None
     with tracked(config) as run:
-        votes, cache = Votes.gather(list(filter(None, held_out)), catalog), feature_cache()
+        votes, cache = OutOfFold.gather(list(filter(None, held_out)), catalog), feature_cache()
         candidates = judge_candidates(members, votes, config.ensemble, config.seed, cache.store)
-        ensemble = assemble(members, votes, candidates, catalog.classes, config.ensemble)
-        run.log_parameters({"winner": ensemble.combiner.name})
+        classifier = assemble(members, votes, candidates, catalog.classes, config.ensemble)
+        run.log_parameters({"winner": classifier.combiner.name})
         if candidates:
-            run.log_metrics(held_out_figures(candidates[0].held_out, catalog.training()))
+            run.log_metrics(held_out_metrics(candidates[0].held_out, catalog.training()))
             rows = [
                 {"candidate": c.combiner.name, "accuracy": c.accuracy, "loss": c.loss}
                 for c in candidates
@@ -41,7 +41,7 @@ def fit_ensemble(
             run.log_metrics({"labels_that_look_wrong": doubted})
     if candidates:
         scores = ", ".join(f"{c.combiner.name} {c.accuracy:.1%}" for c in candidates)
-        say(f"Chose {ensemble.combiner.name}, by held-out accuracy: {scores}")
+        say(f"Chose {classifier.combiner.name}, by held-out accuracy: {scores}")
         if doubted:
             say(f"Labels that look wrong: {doubted:,}, in the run's wrong_labels.csv and .jpg")
-    return ensemble
+    return classifier

@@ -6,10 +6,10 @@ from lookalike.catalog.products import Catalog
 from lookalike.catalog.reader import read_catalog, require_usable
 from lookalike.catalog.report import describe_catalog, write_problems
 from lookalike.config import Config
-from lookalike.features.store import home_store
 from lookalike.lifecycle.champion import last_good
 from lookalike.lifecycle.unreachable import count_unreachable_runs
 from lookalike.progress import say
+from lookalike.storage.store import home_store
 from lookalike.tracking.registry import Registry
 from lookalike.tracking.runs import Run
 from steps.alerts import alert
@@ -31,7 +31,7 @@ def ingest(config: Config, is_refresh: bool = False) -> Annotated[Catalog, "cata
         stores = [home_store(), feature_cache().store]
         learned, known = config.attributes or [], []
         if champion := last_good(Registry(config.name)):
-            known = champion.origin.catalog.products
+            known = champion.provenance.catalog.products
             learned = [*learned, *champion.attributes] if is_refresh else learned
         catalog = read_catalog(config.catalog, stores, config.name, learned, known)
         _report_unreachable(catalog, config, run)

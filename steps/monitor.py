@@ -5,9 +5,9 @@ from zenml import step
 from lookalike.catalog.products import Catalog
 from lookalike.config import Config
 from lookalike.lifecycle.champion import Champion
+from lookalike.lifecycle.drift.checks import Checks
 from lookalike.lifecycle.plan import Plan
 from lookalike.lifecycle.planning import settle
-from lookalike.monitoring.checks import Checks
 from lookalike.progress import say
 from steps.alerts import alert
 from steps.context import feature_cache, tracked

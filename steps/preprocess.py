@@ -1,12 +1,12 @@
 from zenml import step
 
+from lookalike.catalog.sources.fetcher import Fetcher
 from lookalike.config import Config
 from lookalike.config.secrets import with_secrets
-from lookalike.features.encoder import Encoders
-from lookalike.features.extraction import embed_photos
-from lookalike.features.shards import shard_of
+from lookalike.embedding.encoder import Encoders
+from lookalike.embedding.extraction import embed_photos
+from lookalike.embedding.shards import read_shard
 from lookalike.progress import say
-from lookalike.sources.fetcher import Fetcher
 from steps.context import feature_cache, tracked
 
 
@@ -15,7 +15,7 @@ def preprocess(encoders: Encoders, shard: int, config: Config) -> None:
     """Decode this shard's photos that the cache lacks, and run them through the backbones."""
     with tracked(config) as run:
         cache = feature_cache()
-        photos = shard_of(cache.store, config.name, shard)
+        photos = read_shard(cache.store, config.name, shard)
         embedded = embed_photos(
             photos, encoders.all(), cache, Fetcher.of(with_secrets(config.catalog))
         )

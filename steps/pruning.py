@@ -7,12 +7,12 @@ from zenml.client import Client
 
 from lookalike.catalog.products import Catalog
 from lookalike.config import Config
-from lookalike.environment import prune_home
-from lookalike.features.encoder import Encoders
-from lookalike.features.pruning import claim, prune_cache
+from lookalike.embedding.encoder import Encoders
+from lookalike.embedding.pruning import claim, prune_cache
 from lookalike.lifecycle.champion import last_good
 from lookalike.progress import say
-from lookalike.release.readings import readings_of
+from lookalike.release.predictions import predictions_key
+from lookalike.storage.home import prune_home
 from lookalike.tracking.registry import Registry
 from lookalike.tracking.retention import DAY, prune_runs
 from lookalike.tracking.runs import Run
@@ -30,11 +30,9 @@ def prune_unused_features(catalog: Catalog, encoders: Encoders, config: Config) 
     with _reported(config):
         cache, registry = feature_cache(), Registry(config.name)
         if champion := last_good(registry):
-            models, members = champion.models, champion.models.ensemble.encoders_of("all")
-            photos = [*catalog.photos(), *champion.origin.catalog.photos()]
-            claim(
-                cache.store, config.name, [*encoders.all(), *members, readings_of(models)], photos
-            )
+            used = [*encoders.all(), *champion.models.networks(), predictions_key(champion.models)]
+            photos = [*catalog.photos(), *champion.provenance.catalog.photos()]
+            claim(cache.store, config.name, used, photos)
         prune_cache(cache, config.keep.cache_days * DAY)
 
 

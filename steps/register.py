@@ -4,7 +4,7 @@ from zenml import step
 
 from lookalike.config import Config
 from lookalike.release.contents import Release
-from lookalike.release.origin import Origin
+from lookalike.release.provenance import Provenance
 from lookalike.tracking.packaging import publish
 from lookalike.tracking.registry import Version
 from steps.context import feature_cache, tracked
@@ -12,10 +12,10 @@ from steps.context import feature_cache, tracked
 
 @step
 def register(
-    release: Release | None, origin: Origin | None, config: Config
+    release: Release | None, provenance: Provenance | None, config: Config
 ) -> Annotated[Version | None, "version"]:
     """Make the whole release one version of the registered model."""
-    if not (release and origin):
+    if not (release and provenance):
         return None
     with tracked(config) as run:
-        return publish(release, origin, run, feature_cache())
+        return publish(release, provenance, run, feature_cache())

@@ -40,8 +40,8 @@ def cache(tmp_path):
     """An empty feature cache in ZenML's own artifact store."""
     from zenml.client import Client
 
-    from lookalike.features.cache import FeatureCache
-    from lookalike.features.store import Store
+    from lookalike.embedding.cache import FeatureCache
+    from lookalike.storage.store import Store
 
     files = Client().active_stack.artifact_store
     return FeatureCache(Store(files, f"{files.path}/tests/{tmp_path.name}"))
@@ -52,7 +52,7 @@ def made_weights(tmp_path_factory):
     """For a backbone of keras.applications: a folder of made-up weights, and their model."""
     import keras
 
-    from lookalike.backbones.presets import BACKBONES
+    from lookalike.config.backbones import BACKBONES
 
     @remembered
     def make(name):

@@ -40,7 +40,7 @@ def write_folders(root, sizes):
 
 
 def write_table(root, sizes):
-    """Ids are LABEL-NUMBER, and every fourth product is on the test side."""
+    """Ids are LABEL-NUMBER, and every fourth product is on the test split."""
     write_folders(root, sizes)
     lines = ["id,image,label,title,split"] + [
         f"{label}-{n},{label}/{n}.png,{label},A {label},{'test' if n % 4 == 3 else 'train'}"

@@ -11,7 +11,7 @@ IN_A_POD = """
 import json, os, pathlib, sys
 import faiss, numpy, openvino, threadpoolctl
 from lookalike import cpus
-from lookalike.backbones.graph import CompiledGraph, Graph
+from lookalike.embedding.graph import CompiledGraph, Graph
 from lookalike.service.settings import ServiceSettings
 
 cpus.CGROUPS = folder = pathlib.Path(sys.argv[1])

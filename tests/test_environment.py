@@ -1,4 +1,4 @@
-from lookalike.environment import prune_home
+from lookalike.storage.home import prune_home
 
 
 def test_pruning_spares_the_users_own_files(tmp_path, monkeypatch):

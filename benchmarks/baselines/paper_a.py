@@ -60,13 +60,13 @@ def main(folder: Path) -> None:
         votes.append(learn(_head(classes), own, train))
         for fold in np.array_split(np.random.default_rng(0).permutation(train), FOLDS):
             votes[-1][fold] = learn(_head(classes), own, np.setdiff1d(train, fold))[fold]
-    guesses = learn(_combiner(classes), np.hstack(votes), train).argmax(axis=1)
-    figures = {
+    predictions = learn(_combiner(classes), np.hstack(votes), train).argmax(axis=1)
+    metrics = {
         "seconds": perf_counter() - started,
         "extraction_seconds": extracted - started,
-        "accuracy": np.mean(guesses[test] == labels[test]),
+        "accuracy": np.mean(predictions[test] == labels[test]),
     }
-    print(json.dumps(figures))
+    print(json.dumps(metrics))
 
 
 def _head(classes: int) -> keras.Model:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
 
 from lookalike.catalog.cells import values_in
-from lookalike.catalog.names import plain, words_in
+from lookalike.catalog.names import normalize, words_in
 from lookalike.catalog.numbers import parse_numbers
 from lookalike.catalog.products import Problem, Product
 from lookalike.catalog.public_columns import is_price, is_public
@@ -53,8 +53,8 @@ def likely_style(
             continue
         labels = defaultdict(list)
         for row in rows:
-            if cell := row.get(plain(column)):
-                labels[cell].append(plain(row.get(label or "", "")))
+            if cell := row.get(normalize(column)):
+                labels[cell].append(normalize(row.get(label or "", "")))
         groups = [group for group in labels.values() if len(group) > 1]
         grouped = sum(map(len, groups))
         if len(groups) < MIN_STYLES or not len(rows) / 4 <= grouped <= MAX_STYLE_SIZE * len(groups):

@@ -7,9 +7,9 @@ from contextlib import suppress
 from functools import lru_cache
 from urllib.parse import urljoin
 
-from lookalike.catalog.names import plain
-from lookalike.sources.addresses import LINK
-from lookalike.sources.disk import PHOTO_NAME
+from lookalike.catalog.names import normalize
+from lookalike.catalog.sources.disk import PHOTO_NAME
+from lookalike.storage.addresses import LINK
 
 SEPARATOR = "|"
 # Not a comma, which names like "Tops, Tees" hold, nor the semicolon that ends "&amp;".
@@ -31,8 +31,8 @@ def values_in(cell: str) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=4096)
-def plain_values(cell: str) -> frozenset[str]:
-    return frozenset(map(plain, values_in(cell)))
+def normalized_values(cell: str) -> frozenset[str]:
+    return frozenset(map(normalize, values_in(cell)))
 
 
 def photos_in(cell: str) -> list[str]:

@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from lookalike.catalog.cells import plain_values
-from lookalike.catalog.names import plain, words_in
+from lookalike.catalog.cells import normalized_values
+from lookalike.catalog.names import normalize, words_in
 from lookalike.catalog.public_columns import is_public
 from lookalike.catalog.tables.table import TableError
 from lookalike.config import CatalogConfig
@@ -43,12 +43,12 @@ class Roles:
         cls, header: Sequence[str], config: CatalogConfig, public: Collection[str] | None = None
     ) -> Self:
         """An export's columns are known, and `public` names those that are shown unasked."""
-        names = {plain(name): name for name in header}
+        names = {normalize(name): name for name in header}
 
         def column(wanted: str) -> str:
-            if plain(wanted) not in names:
+            if normalize(wanted) not in names:
                 raise TableError(f"has no column {wanted!r}. {suggest(wanted, header)}")
-            return plain(wanted)
+            return normalize(wanted)
 
         show, hide = (set(map(column, named)) for named in (config.show, config.hide))
         by_words = {" ".join(words_in(name)): name for name in reversed(header)}
@@ -56,16 +56,16 @@ class Roles:
         for role, usual in USUAL_NAMES.items():
             found = (by_words[words] for words in usual if words in by_words)
             # Stock isn't shown in any case, so hiding its column doesn't stop it from being read.
-            unhidden = (name for name in found if role == "stock" or plain(name) not in hide)
+            unhidden = (name for name in found if role == "stock" or normalize(name) not in hide)
             if name := getattr(config.columns, role) or next(unhidden, ""):
                 single[role] = column(name)
         images = list(map(column, config.columns.image or ["image"]))
         taken = {*images, *(single[role] for role in single.keys() - {"style", "stock"})}
         if public is None:
             public = {single.get("style", ""), *(n for n in names if is_public(names[n]))}
-        shown = {*public, *show, *map(plain, config.learned)} - hide
+        shown = {*public, *show, *map(normalize, config.learned)} - hide
         keep, drop = (
-            {column(name): set(map(plain, values)) for name, values in rule.items()}
+            {column(name): set(map(normalize, values)) for name, values in rule.items()}
             for rule in (config.keep, config.drop)
         )
         return cls(
@@ -82,10 +82,10 @@ class Roles:
     def used(self) -> set[str]:
         return {*self.single.values(), *self.images, *self.attributes, *self.keep, *self.drop}
 
-    def lets_by(self, cells: dict[str, str]) -> bool:
+    def matches_rules(self, cells: dict[str, str]) -> bool:
         def has_any(column: str, values: set[str]) -> bool:
             cell = cells.get(column, "")
-            return plain(cell) in values or not values.isdisjoint(plain_values(cell))
+            return normalize(cell) in values or not values.isdisjoint(normalized_values(cell))
 
         return all(has_any(*rule) for rule in self.keep.items()) and not any(
             has_any(*rule) for rule in self.drop.items()

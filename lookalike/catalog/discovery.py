@@ -5,16 +5,16 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from lookalike.catalog.fashion_mnist import holds_idx_files, read_fashion_mnist
-from lookalike.catalog.folders import lets_by, list_folders
+from lookalike.catalog.folders import list_folders, matches_rules
 from lookalike.catalog.listing import KAGGLE_TABLE, Listing, list_table
-from lookalike.catalog.names import plain
+from lookalike.catalog.names import normalize
 from lookalike.catalog.products import Row
+from lookalike.catalog.sources.archive import Archive
+from lookalike.catalog.sources.disk import PHOTO_NAME, may_be_photo
+from lookalike.catalog.sources.fetcher import Fetcher
 from lookalike.config import CatalogConfig, Columns
 from lookalike.errors import LookalikeError, PhotoError
-from lookalike.sources.addresses import IN_ZIP, shown
-from lookalike.sources.archive import Archive
-from lookalike.sources.disk import PHOTO_NAME, may_be_photo
-from lookalike.sources.fetcher import Fetcher
+from lookalike.storage.addresses import IN_ZIP, redact_url
 
 
 def list_source(source: str, config: CatalogConfig, fetcher: Fetcher) -> Listing:
@@ -33,7 +33,7 @@ def _list(source: str, config: CatalogConfig, fetcher: Fetcher) -> Listing:
         files = fetcher.files(source)
         archive = fetcher.archive(source) if files is None and IN_ZIP not in source else None
     except PhotoError as error:
-        raise LookalikeError(f"{shown(source)}: {error.message}.") from None
+        raise LookalikeError(f"{redact_url(source)}: {error.message}.") from None
     if archive and _holds_photos(archive):
         return _list_archive(source, archive, config, fetcher)
     if files is None:  # The paths in a table that is zipped alone start from beside the zip.
@@ -55,11 +55,11 @@ def _list_archive(
     tables = [name for name in archive.tables() if not name.lower().endswith(".xml")]
     if not tables or len(names) == 1 or config.levels or _kaggle_table(names):
         return _list_folder(root, names, config, fetcher)
-    hint = f"To read its folders as classes, give '{shown(root)}' as the catalog."
+    hint = f"To read its folders as classes, give '{redact_url(root)}' as the catalog."
     if len(tables) > 1:
         raise LookalikeError(
-            f"{shown(source)} holds several tables ({', '.join(tables[:5])}). "
-            f"Give one as the catalog, as in '{shown(root)}{tables[0]}'. {hint}"
+            f"{redact_url(source)} holds several tables ({', '.join(tables[:5])}). "
+            f"Give one as the catalog, as in '{redact_url(root)}{tables[0]}'. {hint}"
         )
     try:
         return list_table(f"{root}{tables[0]}", config, fetcher)
@@ -69,7 +69,9 @@ def _list_archive(
 
 def _list_table(source: str, config: CatalogConfig, fetcher: Fetcher) -> Listing:
     if config.levels:
-        raise LookalikeError(f"{shown(source)} is a table, so it has no `catalog.levels` to name.")
+        raise LookalikeError(
+            f"{redact_url(source)} is a table, so it has no `catalog.levels` to name."
+        )
     return list_table(source, config, fetcher)
 
 
@@ -78,16 +80,16 @@ def _list_folder(
 ) -> Listing:
     if not config.levels and (table := _kaggle_table(files)):
         return list_table(f"{source.rstrip('/')}/{table}", config, fetcher)
-    known = {"label", *map(plain, config.levels)} - {"_"}
-    if config.columns != Columns() or set(map(plain, [*config.keep, *config.drop])) - known:
+    known = {"label", *map(normalize, config.levels)} - {"_"}
+    if config.columns != Columns() or set(map(normalize, [*config.keep, *config.drop])) - known:
         raise LookalikeError(
-            f"{shown(source)} is a folder, so it has no columns to name, and only "
+            f"{redact_url(source)} is a folder, so it has no columns to name, and only "
             f"{', '.join(f'`{name}`' for name in sorted(known))} to filter by. Name its levels "
             "under `catalog.levels`, or give the table that lists its products as the catalog."
         )
     if holds_idx_files(Path(source)):
         rows = read_fashion_mnist(Path(source))
-        return Listing([row for row in rows if lets_by({"label": row.label or ""}, config)])
+        return Listing([row for row in rows if matches_rules({"label": row.label or ""}, config)])
     return Listing(list_folders(source, files, config))
 
 

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from lookalike.catalog.names import Side
+from lookalike.catalog.names import Split
 from lookalike.catalog.products import Row
 from lookalike.errors import LookalikeError
 from lookalike.photos.idx import read_array
 
 SAMPLE_FOLDER = Path(__file__).with_name("sample")
-PREFIXES: dict[Side, str] = {"train": "train", "test": "t10k"}
+PREFIXES: dict[Split, str] = {"train": "train", "test": "t10k"}
 CLASSES = (
     "T-shirt/top",
     "Trouser",
@@ -29,13 +29,13 @@ def holds_idx_files(folder: Path) -> bool:
 
 def read_fashion_mnist(folder: Path) -> list[Row]:
     rows = []
-    for side, prefix in PREFIXES.items():
+    for split, prefix in PREFIXES.items():
         images = _find(folder, f"{prefix}-images?idx3-ubyte")
         labels = read_array(_find(folder, f"{prefix}-labels?idx1-ubyte"))
         if len(labels) != len(read_array(images)) or labels.max() >= len(CLASSES):
             raise LookalikeError(f"The labels beside {images} aren't Fashion-MNIST's for it.")
         rows += [
-            Row(f"{images.name}#{n}", f"{side}-{n}", f"{images}#{n}", CLASSES[label], side)
+            Row(f"{images.name}#{n}", f"{split}-{n}", f"{images}#{n}", CLASSES[label], split)
             for n, label in enumerate(labels)
         ]
     return rows

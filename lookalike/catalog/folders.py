@@ -7,12 +7,12 @@ from pathlib import PurePosixPath
 
 from lookalike.catalog import levels
 from lookalike.catalog.levels import FILLER, ROLES, SKIP, SPLIT_WORDS, Folders
-from lookalike.catalog.names import plain
+from lookalike.catalog.names import normalize
 from lookalike.catalog.products import Problem, Row
+from lookalike.catalog.sources.archive import is_table
+from lookalike.catalog.sources.disk import as_text, may_be_photo
 from lookalike.config import CatalogConfig
-from lookalike.sources.addresses import shown
-from lookalike.sources.archive import is_table
-from lookalike.sources.disk import as_text, may_be_photo
+from lookalike.storage.addresses import redact_url
 
 # What the folders above a photo say of it, by role or by an attribute's name.
 Cells = dict[str, str]
@@ -29,8 +29,8 @@ def list_folders(root: str, files: Sequence[str], config: CatalogConfig) -> list
         described, strays = _by_layout(tree, root)
         products = {}
         listed += strays
-    wanted = {folders for folders, cells in described.items() if lets_by(cells, config)}
-    unshown = {*ROLES, *map(plain, config.hide)}
+    wanted = {folders for folders, cells in described.items() if matches_rules(cells, config)}
+    unshown = {*ROLES, *map(normalize, config.hide)}
     for file, folders in photos.items():
         if folders not in wanted:
             continue
@@ -44,19 +44,24 @@ def list_folders(root: str, files: Sequence[str], config: CatalogConfig) -> list
             id=cells.get("id", file),
             photo=f"{root.rstrip('/')}/{file}",
             label=cells.get("label"),
-            side=SPLIT_WORDS.get(split),
+            split=SPLIT_WORDS.get(split),
             style=cells.get("style"),
-            attributes={name: cell for name, cell in cells.items() if plain(name) not in unshown},
+            attributes={
+                name: cell for name, cell in cells.items() if normalize(name) not in unshown
+            },
         )
         listed.append(row)
     return listed
 
 
-def lets_by(cells: Cells, config: CatalogConfig) -> bool:
-    given = {plain(name): plain(cell) for name, cell in cells.items()}
+def matches_rules(cells: Cells, config: CatalogConfig) -> bool:
+    given = {normalize(name): normalize(cell) for name, cell in cells.items()}
 
     def matches(rule: Mapping[str, list[str]]) -> Iterator[bool]:
-        return (given.get(plain(name), "") in map(plain, values) for name, values in rule.items())
+        return (
+            given.get(normalize(name), "") in map(normalize, values)
+            for name, values in rule.items()
+        )
 
     return all(matches(config.keep)) and not any(matches(config.drop))
 
@@ -65,22 +70,22 @@ def _by_layout(
     tree: Mapping[Folders, int], root: str
 ) -> tuple[dict[Folders, Cells], list[Problem]]:
     top = levels.count_wrappers(tree)
-    sides = levels.split_folders(tree, top)
+    splits = levels.split_folders(tree, top)
     described: dict[Folders, Cells] = {folders: {} for folders in tree}
     below: dict[Folders, Folders] = {}
     for folders in tree:
         rest = folders[top:]
-        if rest and rest[0] in sides:
-            described[folders]["split"], split, rest = sides[rest[0]], rest[0], rest[1:]
+        if rest and rest[0] in splits:
+            described[folders]["split"], split, rest = splits[rest[0]], rest[0], rest[1:]
             while len(rest) > 1 and _wraps(rest[0], split):
                 rest = rest[1:]
         below[folders] = rest
     classes: Counter[Folders] = Counter()
     for folders, rest in below.items():
         classes[rest] += tree[folders]
-    inner = levels.count_wrappers(classes) if sides else 0
+    inner = levels.count_wrappers(classes) if splits else 0
     if levels.is_nested({rest[inner:]: count for rest, count in classes.items()}):
-        raise levels.ambiguity(as_text(shown(root)), tree)
+        raise levels.ambiguity(as_text(redact_url(root)), tree)
     strays = {}
     for folders, rest in below.items():
         if rest := rest[inner:]:
@@ -97,7 +102,7 @@ def _by_levels(
 ) -> tuple[dict[Folders, Cells], dict[Folders, str]]:
     """Also gives the path of each product's own folder."""
     names = levels.aligned(given, tree)
-    sides = levels.split_folders(tree, names.index("split")) if "split" in names else {}
+    splits = levels.split_folders(tree, names.index("split")) if "split" in names else {}
     described = {
         folders: {name: cell for name, cell in zip(names, folders, strict=False) if name != SKIP}
         for folders in tree
@@ -110,7 +115,7 @@ def _by_levels(
     uses = Counter(path.rpartition("/")[2] for path in set(products.values()))
     for folders, cells in described.items():
         if split := cells.get("split"):
-            cells["split"] = sides.get(split) or levels.side_named(split) or split
+            cells["split"] = splits.get(split) or levels.split_named(split) or split
         if "id" in cells and uses[cells["id"]] > 1:  # hat/1 and shoe/1 are two products.
             cells["id"] = products[folders]
     return described, products
@@ -118,7 +123,7 @@ def _by_levels(
 
 def _wraps(name: str, split: str) -> bool:
     """As in train/train/hat and train/images/hat."""
-    return name == split or bool(re.fullmatch(f"{FILLER}+", plain(name)) and name[0].isalpha())
+    return name == split or bool(re.fullmatch(f"{FILLER}+", normalize(name)) and name[0].isalpha())
 
 
 def _folders(file: str) -> Folders:

@@ -6,32 +6,32 @@ from dataclasses import replace
 
 import numpy as np
 
-from lookalike.catalog.inspection import Fault, Sighting
+from lookalike.catalog.inspection import Fault, PhotoMetadata
 from lookalike.catalog.products import KEPT_PHOTO, Photo, Problem, Product, Row
-from lookalike.photos.likeness import SKETCH_BYTES, group_copies
-from lookalike.sources.addresses import shown
-from lookalike.sources.disk import as_text
+from lookalike.catalog.sources.disk import as_text
+from lookalike.photos.perceptual_hash import HASH_BYTES, group_duplicates
+from lookalike.storage.addresses import redact_url
 
 # A few styles may share the photo of one outfit.
 MIN_SHARING = 5
 
 
 def gather(
-    rows: Sequence[Row], seen: Mapping[str, Sighting | Fault], known: Sequence[Product] = ()
+    rows: Sequence[Row], seen: Mapping[str, PhotoMetadata | Fault], known: Sequence[Product] = ()
 ) -> tuple[list[Product], list[Problem]]:
     """Rows that share an id are one product. A `known` one keeps a photo that is out of reach."""
-    originals = _originals([found for found in seen.values() if isinstance(found, Sighting)])
+    originals = _originals([found for found in seen.values() if isinstance(found, PhotoMetadata)])
     last_good = {product.id: product.photos for product in known}
-    pictured = {row.id for row in rows if isinstance(seen[row.photo], Sighting)}
+    pictured = {row.id for row in rows if isinstance(seen[row.photo], PhotoMetadata)}
     products: dict[str, Product] = {}
     problems, repeats = [], set()
     for row in rows:
         found, earlier = seen[row.photo], products.get(row.id)
-        if isinstance(found, Sighting):
+        if isinstance(found, PhotoMetadata):
             copy_of = originals.get(found.digest)
             photo = Photo(row.photo, found.digest, copy_of, found.width, found.height)
         else:
-            address, id = as_text(shown(row.photo)), as_text(row.id)
+            address, id = as_text(redact_url(row.photo)), as_text(row.id)
             reason = found.reason if address.endswith(row.where) else f"{address}: {found.reason}"
             choices = last_good.get(row.id, ()) if found.transient else ()
             if not (stand_in := _stand_in(address, choices, needs_one=row.id not in pictured)):
@@ -42,7 +42,7 @@ def gather(
             photo = stand_in
         if earlier is None:
             products[row.id] = Product.of(row, photo)
-        elif _differ(row.label, earlier.label) or _differ(row.side, earlier.side):
+        elif _differ(row.label, earlier.label) or _differ(row.split, earlier.split):
             reason = f"id {row.id!r} came before ({earlier.where}), with another label or split"
             problems.append(Problem("repeated id", reason, row.where, left_out=True, id=row.id))
         else:
@@ -57,8 +57,8 @@ def gather(
 
 def _stand_in(address: str, photos: Sequence[Photo], needs_one: bool) -> Photo | None:
     """The photo that was at this address or, for a product with none, any from the same host."""
-    same = [photo for photo in photos if shown(photo.source) == address]
-    nearby = [p for p in photos if shown(p.source).split("/")[:3] == address.split("/")[:3]]
+    same = [photo for photo in photos if redact_url(photo.source) == address]
+    nearby = [p for p in photos if redact_url(p.source).split("/")[:3] == address.split("/")[:3]]
     return next(iter(same or (nearby if needs_one else [])), None)
 
 
@@ -66,30 +66,33 @@ def _without_shared_photos(products: list[Product]) -> tuple[list[Product], list
     """A size chart or a logo shows no product, and would make one group of all that have it."""
     styles: dict[str, set[object]] = defaultdict(set)
     for product in (product for product in products if len(product.photos) > 1):
-        style = product.style or frozenset(photo.likeness for photo in product.photos)
+        style = product.style or frozenset(photo.duplicate_group for photo in product.photos)
         for photo in product.photos:
-            styles[photo.likeness].add(style)
+            styles[photo.duplicate_group].add(style)
     kept, problems = [], {}
     for product in products:
-        shared = [p for p in product.photos if len(styles.get(p.likeness, ())) >= MIN_SHARING]
+        shared = [
+            p for p in product.photos if len(styles.get(p.duplicate_group, ())) >= MIN_SHARING
+        ]
         if 0 < len(shared) < len(product.photos):
             product = replace(product, photos=tuple(p for p in product.photos if p not in shared))
-            for photo in (photo for photo in shared if photo.likeness not in problems):
+            for photo in (photo for photo in shared if photo.duplicate_group not in problems):
                 reason = (
-                    f"{as_text(shown(photo.source))} is among the photos of "
-                    f"{len(styles[photo.likeness]):,} styles, as a size chart is, so it is skipped"
+                    f"{as_text(redact_url(photo.source))} is among the photos of "
+                    f"{len(styles[photo.duplicate_group]):,} styles, as a size chart is, "
+                    "so it is skipped"
                 )
-                problems[photo.likeness] = Problem("shared photo", reason, product.where)
+                problems[photo.duplicate_group] = Problem("shared photo", reason, product.where)
         kept.append(product)
     return kept, list(problems.values())
 
 
-def _originals(sightings: Sequence[Sighting]) -> dict[str, str]:
+def _originals(metadata: Sequence[PhotoMetadata]) -> dict[str, str]:
     """For a photo with near copies, the least of their digests."""
-    sketches = dict(sorted((found.digest, found.sketch) for found in sightings))
-    packed = np.frombuffer(b"".join(sketches.values()), np.uint8).reshape(-1, SKETCH_BYTES)
+    hashes = dict(sorted((found.digest, found.perceptual_hash) for found in metadata))
+    packed = np.frombuffer(b"".join(hashes.values()), np.uint8).reshape(-1, HASH_BYTES)
     firsts: dict[int, str] = {}
-    groups = zip(sketches, group_copies(packed).tolist(), strict=True)
+    groups = zip(hashes, group_duplicates(packed).tolist(), strict=True)
     return {d: first for d, group in groups if (first := firsts.setdefault(group, d)) != d}
 
 
@@ -104,7 +107,7 @@ def _joined(product: Product, row: Row, photo: Photo) -> Product:
         product,
         photos=(*product.photos, photo) if is_new else product.photos,
         label=product.label or row.label,
-        side=product.side or row.side,
+        split=product.split or row.split,
         style=product.style or row.style,
         title=product.title or row.title,
         link=product.link or row.link,
@@ -117,7 +120,7 @@ def _duplicates(products: Sequence[Product]) -> Iterator[Problem]:
     holders: dict[str, dict[str, tuple[Product, Photo]]] = defaultdict(dict)
     for product in products:
         for photo in product.photos:
-            holders[photo.likeness].setdefault(product.id, (product, photo))
+            holders[photo.duplicate_group].setdefault(product.id, (product, photo))
     for group in holders.values():
         (first, original), *copies = group.values()
         labelled = next((product for product, _ in group.values() if product.label), first)

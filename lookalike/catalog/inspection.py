@@ -7,29 +7,29 @@ from typing import NamedTuple
 import pyarrow
 from pyarrow import feather
 
+from lookalike.catalog.sources.disk import as_text
+from lookalike.catalog.sources.downloads import keep_download
+from lookalike.catalog.sources.fetched import GoneError
+from lookalike.catalog.sources.fetcher import Fetcher
 from lookalike.catalog.stale import StalePhotos
 from lookalike.errors import OversizedError, PhotoError
-from lookalike.features.store import Store
-from lookalike.fingerprints import content_digest, fingerprint
-from lookalike.photos import likeness
+from lookalike.photos import perceptual_hash as phash
 from lookalike.photos.batches import in_batches
 from lookalike.photos.decode import DECODER_VERSION, decode
 from lookalike.progress import progress
-from lookalike.sources.addresses import IN_ZIP, is_remote, shown
-from lookalike.sources.disk import as_text
-from lookalike.sources.downloads import keep_download
-from lookalike.sources.fetched import GoneError
-from lookalike.sources.fetcher import Fetcher
+from lookalike.storage.addresses import IN_ZIP, is_remote, redact_url
+from lookalike.storage.fingerprints import content_digest, fingerprint
+from lookalike.storage.store import Store
 
 
-class Sighting(NamedTuple):
-    """A whole photo, as it was when its source had this stamp."""
+class PhotoMetadata(NamedTuple):
+    """A whole photo, as it was when its source had this etag."""
 
-    stamp: str
+    etag: str
     digest: str
     width: int
     height: int
-    sketch: bytes
+    perceptual_hash: bytes
 
 
 class Fault(NamedTuple):
@@ -42,16 +42,16 @@ class Fault(NamedTuple):
 
 def inspect_photos(
     model: str, addresses: Sequence[str], fetcher: Fetcher, stores: Sequence[Store]
-) -> dict[str, Sighting | Fault]:
+) -> dict[str, PhotoMetadata | Fault]:
     """What was seen for this model is read from all of `stores`, and kept in the last."""
-    name = f"sightings/{fingerprint(model, DECODER_VERSION)}.arrow"
+    name = f"photos/{fingerprint(model, DECODER_VERSION)}.arrow"
     known = {a: seen for store in stores for a, seen in _recall(store, name).items()}
     stale = StalePhotos(stores)
-    found: dict[str, Sighting | Fault] = {}
+    found: dict[str, PhotoMetadata | Fault] = {}
 
-    def look(address: str) -> tuple[str, Sighting | Fault]:
+    def look(address: str) -> tuple[str, PhotoMetadata | Fault]:
         if (seen := known.get(_key(address))) and stale.has(address, seen.digest):
-            seen = seen._replace(stamp="")
+            seen = seen._replace(etag="")
         return address, _inspect(address, seen, fetcher)
 
     try:
@@ -60,9 +60,9 @@ def inspect_photos(
                 found.update(batch)
                 bar.update(len(batch))
     finally:
-        # A photo that failed today keeps its earlier sighting, for when its host is back.
+        # A photo that failed today keeps its earlier metadata, for when its host is back.
         latest = {
-            key: now if isinstance(now := found.get(address), Sighting) else known.get(key)
+            key: now if isinstance(now := found.get(address), PhotoMetadata) else known.get(key)
             for address, key in zip(addresses, map(_key, addresses), strict=True)
         }
         if stores:
@@ -71,19 +71,19 @@ def inspect_photos(
     return found
 
 
-def _inspect(address: str, known: Sighting | None, fetcher: Fetcher) -> Sighting | Fault:
+def _inspect(address: str, known: PhotoMetadata | None, fetcher: Fetcher) -> PhotoMetadata | Fault:
     if not address.isascii() and as_text(address) != address:
         return Fault("bad row", "its path isn't UTF-8: rename it")
     kind = "missing photo"
     try:
-        content, stamp = fetcher.fetch(address, known.stamp if known else "")
+        content, etag = fetcher.fetch(address, known.etag if known else "")
         if content is None:
             assert known
             return known
         digest, kind = content_digest(content), "broken photo"
         if known and known.digest == digest:
-            return known._replace(stamp=stamp)
-        image = decode(content, likeness.LEAST_SIDE)
+            return known._replace(etag=etag)
+        image = decode(content, phash.MIN_SIDE)
     except PhotoError as error:
         kind = "oversized photo" if isinstance(error, OversizedError) else kind
         may_pass = is_remote(address) and IN_ZIP not in address and not isinstance(error, GoneError)
@@ -91,24 +91,26 @@ def _inspect(address: str, known: Sighting | None, fetcher: Fetcher) -> Sighting
     if is_remote(address) and IN_ZIP not in address:  # A zip is kept whole.
         keep_download(digest, content)
     width, height = image.info["full_size"]
-    return Sighting(stamp, digest, width, height, likeness.sketch(image))
+    return PhotoMetadata(etag, digest, width, height, phash.perceptual_hash(image))
 
 
 def _key(address: str) -> str:
     """A link's password or token isn't stored."""
-    return address if shown(address) == address else fingerprint(address)
+    return address if redact_url(address) == address else fingerprint(address)
 
 
-def _recall(store: Store, name: str) -> dict[str, Sighting]:
+def _recall(store: Store, name: str) -> dict[str, PhotoMetadata]:
     if not store.has(name):
         return {}
     table = feather.read_table(pyarrow.BufferReader(store.read(name)))
-    addresses, *fields = (table[column].to_pylist() for column in ("address", *Sighting._fields))
-    return dict(zip(map(_key, addresses), map(Sighting, *fields), strict=True))
+    addresses, *fields = (
+        table[column].to_pylist() for column in ("address", *PhotoMetadata._fields)
+    )
+    return dict(zip(map(_key, addresses), map(PhotoMetadata, *fields), strict=True))
 
 
-def _remember(store: Store, name: str, sightings: dict[str, Sighting]) -> None:
-    if sightings:
-        fields = dict(zip(Sighting._fields, zip(*sightings.values(), strict=True), strict=True))
+def _remember(store: Store, name: str, metadata: dict[str, PhotoMetadata]) -> None:
+    if metadata:
+        fields = dict(zip(PhotoMetadata._fields, zip(*metadata.values(), strict=True), strict=True))
         with store.writing(name) as file:
-            feather.write_feather(pyarrow.table({"address": list(sightings)} | fields), file)
+            feather.write_feather(pyarrow.table({"address": list(metadata)} | fields), file)

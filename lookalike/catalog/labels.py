@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from lookalike.catalog.names import commonest_spellings, plain
+from lookalike.catalog.names import commonest_spellings, normalize
 from lookalike.catalog.products import Problem, Product, Row
 from lookalike.config import CatalogConfig
 
@@ -20,16 +20,16 @@ def settle_labels(rows: Sequence[Row], config: CatalogConfig) -> tuple[list[Row]
     problems = [
         Problem("unknown label", f"no product has the label {label!r}", "the config")
         for label in changes
-        if plain(label) not in names
+        if normalize(label) not in names
     ]
-    names |= {plain(new): new for new in config.merge_labels}
-    names |= {plain(old): new for old, new in changes.items()}
-    return [replace(r, label=names[plain(r.label)]) if r.label else r for r in rows], problems
+    names |= {normalize(new): new for new in config.merge_labels}
+    names |= {normalize(old): new for old, new in changes.items()}
+    return [replace(r, label=names[normalize(r.label)]) if r.label else r for r in rows], problems
 
 
 def learnable_classes(products: Sequence[Product], least: int) -> tuple[list[str], list[Problem]]:
-    """Classes with enough products outside the test side. One class alone is nothing to learn."""
-    sizes = Counter(product.label for product in products if product.side != "test")
+    """Classes with enough products outside the test split. One class alone is nothing to learn."""
+    sizes = Counter(product.label for product in products if product.split != "test")
     examples = {product.label: product for product in reversed(products) if product.label}
     labels = sorted(examples)
     classes = [label for label in labels if sizes[label] >= least]

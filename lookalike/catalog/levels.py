@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
-from lookalike.catalog.names import SIDES, Side, plain
+from lookalike.catalog.names import SPLITS, Split, normalize
 from lookalike.errors import LookalikeError
 
 # The folders above one photo, from the top.
@@ -12,27 +12,27 @@ Folders = tuple[str, ...]
 
 ROLES, SKIP = ("label", "id", "style", "split"), "_"
 FILLER = r"(?:data|sets?|splits?|images?|imgs?|photos?|pics?|pictures?|files?|folder|dir|[\W\d_])"
-SPLIT_WORDS: dict[str, Side] = {**SIDES, "eval": "validation", "evaluation": "validation"}
+SPLIT_WORDS: dict[str, Split] = {**SPLITS, "eval": "validation", "evaluation": "validation"}
 SPLIT_NAME = re.compile(rf"{FILLER}*({'|'.join(SPLIT_WORDS)}){FILLER}*")
 # Below this fraction of the photos, subfolders are taken for strays.
 MAX_NESTED = 0.25
 
 
-def side_named(name: str) -> Side | None:
+def split_named(name: str) -> Split | None:
     """Of `train`, `training_set`, `Test Data` or `val2017`, but not of `Training Shoes`."""
-    found = SPLIT_NAME.fullmatch(plain(name))
+    found = SPLIT_NAME.fullmatch(normalize(name))
     return SPLIT_WORDS[found[1]] if found else None
 
 
-def split_folders(tree: Mapping[Folders, int], depth: int) -> dict[str, Side]:
+def split_folders(tree: Mapping[Folders, int], depth: int) -> dict[str, Split]:
     """The folders at this depth, if they are the split. `tree` counts each folder's photos."""
     deeper: Counter[str] = Counter()
     for folders, count in tree.items():
         if len(folders) > depth:
             deeper[folders[depth]] += count if len(folders) > depth + 1 else -count
-    sides = _alike(deeper) or {name: side for name in deeper if (side := side_named(name))}
+    splits = _alike(deeper) or {name: side for name in deeper if (side := split_named(name))}
     # Beside Running/ and Tennis/, a Training/ with photos right in it is one more class.
-    return sides if len(sides) == len(deeper) or any(deeper[name] > 0 for name in sides) else {}
+    return splits if len(splits) == len(deeper) or any(deeper[name] > 0 for name in splits) else {}
 
 
 def count_wrappers(tree: Mapping[Folders, int]) -> int:
@@ -99,8 +99,8 @@ def ambiguity(source: str, tree: Mapping[Folders, int]) -> LookalikeError:
 
 def aligned(levels: Sequence[str], tree: Mapping[Folders, int]) -> list[str]:
     """The user's levels from the very top: a wrapper and the split needn't be named."""
-    names = [plain(name) if plain(name) in ROLES else name.strip() for name in levels]
-    counts = Counter(plain(name) for name in names if name != SKIP)
+    names = [normalize(name) if normalize(name) in ROLES else name.strip() for name in levels]
+    counts = Counter(normalize(name) for name in names if name != SKIP)
     if twice := next((name for name in counts if counts[name] > 1), None):
         raise LookalikeError(f"`catalog.levels` names {twice!r} twice.")
     if len(names) > (deepest := max(map(len, tree))):
@@ -124,13 +124,13 @@ def usual_depth(tree: Mapping[Folders, int]) -> int:
     return max(d for d in depths if sum(n for f, n in tree.items() if len(f) >= d) > least)
 
 
-def _alike(names: Collection[str]) -> dict[str, Side]:
+def _alike(names: Collection[str]) -> dict[str, Split]:
     """Names that differ only in the split's word, as `cars_train` and `cars_test` do."""
-    sides, rests = {}, set()
+    splits, rests = {}, set()
     for name in names:
-        words = re.split(r"[\W_]+", plain(name))
+        words = re.split(r"[\W_]+", normalize(name))
         if len(found := [word for word in words if word in SPLIT_WORDS]) != 1:
             return {}
-        sides[name] = SPLIT_WORDS[found[0]]
+        splits[name] = SPLIT_WORDS[found[0]]
         rests.add(tuple(word for word in words if word not in SPLIT_WORDS))
-    return sides if len(rests) == 1 and len(set(sides.values())) > 1 else {}
+    return splits if len(rests) == 1 and len(set(splits.values())) > 1 else {}

@@ -11,16 +11,16 @@ from lookalike.catalog.advice import likely_style
 from lookalike.catalog.columns import USUAL_NAMES, Roles
 from lookalike.catalog.exports import magento, merchant, shopify, styles, woocommerce
 from lookalike.catalog.exports.styles import Record
-from lookalike.catalog.names import plain
+from lookalike.catalog.names import normalize
 from lookalike.catalog.products import PRIVATE_COLUMN, Problem, Row
 from lookalike.catalog.rows import RowReader
+from lookalike.catalog.sources.fetcher import Fetcher
 from lookalike.catalog.tables.formats import read_table
 from lookalike.catalog.tables.table import Table, TableError
 from lookalike.config import CatalogConfig
 from lookalike.errors import LookalikeError, PhotoError
-from lookalike.fingerprints import fingerprint
-from lookalike.sources.addresses import beside, shown
-from lookalike.sources.fetcher import Fetcher
+from lookalike.storage.addresses import beside, redact_url
+from lookalike.storage.fingerprints import fingerprint
 
 EXPORTS = (shopify, woocommerce, merchant, magento)
 KAGGLE_TABLE = "styles.csv"
@@ -38,30 +38,30 @@ class Listing(NamedTuple):
 def list_table(source: str, config: CatalogConfig, fetcher: Fetcher) -> Listing:
     named = [*config.columns.image, *(name for _, name in config.columns if isinstance(name, str))]
     marks = [name for export in EXPORTS for name in export.MARKS]
-    known = {"image", *USUAL_NAMES, *marks, *map(plain, named)}
+    known = {"image", *USUAL_NAMES, *marks, *map(normalize, named)}
     try:
         return _list(source, read_table(fetcher.fetch_table(source), known), config)
     except PhotoError as error:
-        raise LookalikeError(f"{shown(source)}: {error.message}.") from None
+        raise LookalikeError(f"{redact_url(source)}: {error.message}.") from None
     except TableError as error:
-        raise LookalikeError(f"{shown(source)} {error.message}") from None
+        raise LookalikeError(f"{redact_url(source)} {error.message}") from None
 
 
 def _list(source: str, table: Table, config: CatalogConfig) -> Listing:
-    name = shown(source).rpartition("/")[2]
+    name = redact_url(source).rpartition("/")[2]
     header = [column for column in table.header if column]
-    counts = Counter(map(plain, header))
+    counts = Counter(map(normalize, header))
     records, problems = _apart(_records(table, name))
     problems[:0] = _remarks(table, name)
     filled = {column for _, cells in records for column in styles.filled(cells)}
 
-    images = set(map(plain, config.columns.image)) or {"image"} & counts.keys()
+    images = set(map(normalize, config.columns.image)) or {"image"} & counts.keys()
     if export := next((e for e in EXPORTS if e.recognises(counts) and images <= {*e.MARKS}), None):
         columns = {"style": "style", "stock": "in stock"} | _named(config) | {"image": []}
         config = _with_columns(config, columns)
         roles = Roles.of([*header, *styles.COLUMNS], config, styles.PUBLIC_COLUMNS)
         found = list(export.styles(records, config.shop_url))
-        records, of_styles = _apart(styles.fold(found, roles.lets_by))
+        records, of_styles = _apart(styles.fold(found, roles.matches_rules))
         problems += of_styles
     else:
         if not images:
@@ -70,15 +70,19 @@ def _list(source: str, table: Table, config: CatalogConfig) -> Listing:
                 (at, cells | {"image": f"images/{cells['id']}.jpg"}) for at, cells in records
             ]
         roles = Roles.of(header if images else [*header, "image"], config)
-        records = [record for record in records if roles.lets_by(record[1])]
+        records = [record for record in records if roles.matches_rules(record[1])]
         problems += _column_advice(records, roles, config)
     for column in header:
-        is_needed = plain(column) in {*roles.used, *(export.MARKS if export else ())}
-        if is_needed and counts[plain(column)] > 1 and not REPEATABLE.fullmatch(plain(column)):
+        is_needed = normalize(column) in {*roles.used, *(export.MARKS if export else ())}
+        if (
+            is_needed
+            and counts[normalize(column)] > 1
+            and not REPEATABLE.fullmatch(normalize(column))
+        ):
             raise TableError(f"has two columns called {column!r}. Rename one.")
 
     rows = [*problems, *RowReader(source, roles, config).read(records)]
-    private = [column for column in roles.private if plain(column) in filled]
+    private = [column for column in roles.private if normalize(column) in filled]
     rows = rows if "id" in roles.single else _without_tokens(rows)
     return Listing(rows, roles.label_column, private, table.ends_mid_line)
 
@@ -94,12 +98,12 @@ def _apart(items: Iterable[Record | Problem]) -> tuple[list[Record], list[Proble
 
 
 def _records(table: Table, name: str) -> Iterator[Record | Problem]:
-    columns = list(map(plain, table.header))
+    columns = list(map(normalize, table.header))
     for line in table.lines:
         where = f"{name}, {table.unit} {line.number}"
         if line.fault:
             yield Problem("bad row", line.fault, where, left_out=True)
-        elif not all(map(lambda cell, column: plain(cell) == column, line.cells, columns)):
+        elif not all(map(lambda cell, column: normalize(cell) == column, line.cells, columns)):
             # The header comes again where exports were joined.
             if line.doubt:
                 yield Problem("uneven row", line.doubt, where)
@@ -128,7 +132,7 @@ def _remarks(table: Table, name: str) -> Iterator[Problem]:
 
 def _column_advice(records: list[Record], roles: Roles, config: CatalogConfig) -> Iterator[Problem]:
     for column in roles.private:
-        if plain(column) not in map(plain, config.hide):
+        if normalize(column) not in map(normalize, config.hide):
             reason = "no answer shows it, unless it is named under `catalog.show`"
             yield Problem(PRIVATE_COLUMN, reason, f"column {column}")
     if "style" not in roles.single:
@@ -139,7 +143,7 @@ def _column_advice(records: list[Record], roles: Roles, config: CatalogConfig) -
 
 
 def _as_kaggle_layout(source: str, header: list[str], config: CatalogConfig) -> CatalogConfig:
-    columns, name = set(map(plain, header)), shown(source).rpartition("/")[2].lower()
+    columns, name = set(map(normalize, header)), redact_url(source).rpartition("/")[2].lower()
     if "id" not in columns or not (name == KAGGLE_TABLE or Path(beside(source, "images")).is_dir()):
         raise TableError(
             f"has no column 'image' for the photos (it has: {', '.join(header)[:300]!r}). "
@@ -159,9 +163,9 @@ def _with_columns(config: CatalogConfig, columns: dict[str, object]) -> CatalogC
 
 def _without_tokens(rows: list[Row | Problem]) -> list[Row | Problem]:
     """A link that serves as an id loses its query, for a hash if only that tells it apart."""
-    counts = Counter(map(shown, {row.id for row in rows if isinstance(row, Row)}))
+    counts = Counter(map(redact_url, {row.id for row in rows if isinstance(row, Row)}))
 
     def id_for(link: str) -> str:
-        return (id := shown(link)) + (f"#{fingerprint(link)[:8]}" if counts[id] > 1 else "")
+        return (id := redact_url(link)) + (f"#{fingerprint(link)[:8]}" if counts[id] > 1 else "")
 
     return [replace(row, id=id_for(row.id)) if isinstance(row, Row) else row for row in rows]

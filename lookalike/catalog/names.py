@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal
 
-Side = Literal["train", "validation", "test"]
+Split = Literal["train", "validation", "test"]
 
-SIDES: dict[str, Side] = {
+SPLITS: dict[str, Split] = {
     "train": "train",
     "training": "train",
     "val": "validation",
@@ -29,7 +29,7 @@ def tidy(text: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def plain(text: str) -> str:
+def normalize(text: str) -> str:
     """What is left of a name without its letter case and spacing."""
     return tidy(text).casefold()
 
@@ -39,7 +39,7 @@ def commonest_spellings(names: Iterable[str]) -> dict[str, str]:
     counts = Counter(map(tidy, names))
     spellings: dict[str, str] = {}
     for spelling in sorted(counts, key=lambda spelling: (-counts[spelling], spelling)):
-        spellings.setdefault(plain(spelling), spelling)
+        spellings.setdefault(normalize(spelling), spelling)
     return spellings
 
 

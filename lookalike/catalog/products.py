@@ -6,11 +6,11 @@ from typing import Self
 
 import numpy as np
 
-from lookalike.catalog.cells import plain_values
-from lookalike.catalog.names import Side, plain
+from lookalike.catalog.cells import normalized_values
+from lookalike.catalog.names import Split, normalize
 from lookalike.config.catalog import SAMPLES
-from lookalike.fingerprints import fingerprint
-from lookalike.stored import Array, Stored
+from lookalike.storage.fingerprints import fingerprint
+from lookalike.storage.stored import Array, Stored
 
 UNLEARNED = -1
 # Where the label is one column among the attributes, it goes by a name that none of them has.
@@ -26,7 +26,7 @@ class Row:
     id: str
     photo: str
     label: str | None = None
-    side: Side | None = None
+    split: Split | None = None
     style: str | None = None
     title: str | None = None
     link: str | None = None
@@ -56,7 +56,7 @@ class Photo:
     height: int = 0
 
     @property
-    def likeness(self) -> str:
+    def duplicate_group(self) -> str:
         """The same for all copies of one photo."""
         return self.copy_of or self.digest
 
@@ -66,7 +66,7 @@ class Product:
     id: str
     photos: tuple[Photo, ...]
     label: str | None = None
-    side: Side | None = None
+    split: Split | None = None
     style: str | None = None
     title: str | None = None
     link: str | None = None
@@ -78,7 +78,7 @@ class Product:
 
     @classmethod
     def of(cls, row: Row, photo: Photo) -> Self:
-        described = (row.label, row.side, row.style, row.title, row.link, row.attributes)
+        described = (row.label, row.split, row.style, row.title, row.link, row.attributes)
         return cls(row.id, (photo,), *described, row.where, in_stock=row.in_stock, skus=row.skus)
 
     def value_of(self, column: str) -> str | None:
@@ -86,7 +86,7 @@ class Product:
 
     def values_of(self, column: str) -> frozenset[str]:
         """By their plain names. A cell may have several, or none."""
-        return plain_values(self.value_of(column) or "")
+        return normalized_values(self.value_of(column) or "")
 
 
 @dataclass(frozen=True)
@@ -124,47 +124,69 @@ class Catalog(Stored):
         return [photo for product in self.products for photo in product.photos]
 
     def training(self) -> Examples:
-        """What may be learned from, tuned on and chosen by: nothing of the test side."""
+        """What may be learned from, tuned on and chosen by: nothing of the test split."""
         known = set(self.classes)
         return self.examples([p for p in self.on("train", "validation") if p.label in known])
+
+    def fitting(self) -> list[Product]:
+        """The products outside the test split, labelled or not; or all, if there are none."""
+        return self.on("train", "validation") or self.products
+
+    def shuffled(self, seed: int = 0) -> Examples:
+        """The photos of `fitting`, so that the first few are a random sample."""
+        examples = self.examples(self.fitting())
+        order = np.random.default_rng(seed).permutation(len(examples))
+        return Examples(
+            [examples.photos[row] for row in order],
+            [examples.products[row] for row in order],
+            *(part[order] for part in (examples.labels, examples.folds, examples.validation)),
+        )
 
     def test(self) -> Examples:
         """Photos of a class too small to learn are here too, and count as mistakes."""
         return self.examples([product for product in self.on("test") if product.label])
 
-    def on(self, *sides: Side) -> list[Product]:
-        return [product for product in self.products if product.side in sides]
+    def on(self, *splits: Split) -> list[Product]:
+        return [product for product in self.products if product.split in splits]
 
     def examples(self, products: Sequence[Product]) -> Examples:
         owners = [product for product in products for _ in product.photos]
         return Examples(
             photos=[photo for product in products for photo in product.photos],
             products=owners,
-            labels=self.numbered(owners, self.classes),
+            labels=self.encode_labels(owners, self.classes),
             folds=np.array([owner.fold for owner in owners], int),
-            validation=np.array([owner.side == "validation" for owner in owners], bool),
+            validation=np.array([owner.split == "validation" for owner in owners], bool),
         )
 
     @staticmethod
-    def numbered(products: Sequence[Product], classes: Sequence[str]) -> Array:
+    def encode_labels(products: Sequence[Product], classes: Sequence[str]) -> Array:
         """Each product's label as its place among `classes`, or UNLEARNED."""
-        numbers = {plain(name): number for number, name in enumerate(classes)}
-        return np.array([numbers.get(plain(p.label or ""), UNLEARNED) for p in products], int)
+        numbers = {normalize(name): number for number, name in enumerate(classes)}
+        return np.array([numbers.get(normalize(p.label or ""), UNLEARNED) for p in products], int)
 
     @staticmethod
     def multi_hot(products: Sequence[Product], column: str, values: Sequence[str]) -> Array:
         """For each product, a flag for each of `values` that its cell has."""
-        numbers = {plain(value): number for number, value in enumerate(values)}
+        numbers = {normalize(value): number for number, value in enumerate(values)}
         flags = np.zeros((len(products), len(values)), bool)
         for row, product in enumerate(products):
             flags[row, [numbers[v] for v in product.values_of(column) if v in numbers]] = True
         return flags
 
     def fingerprint(self) -> str:
-        """Changes with any id, photo, label, side or attribute, and not with where files lie."""
+        """Changes with any id, photo, label, split or attribute, and not with where files lie."""
         return fingerprint(
             [
-                (p.id, [x.digest for x in p.photos], p.label, p.side, p.title, p.link, p.attributes)
+                (
+                    p.id,
+                    [x.digest for x in p.photos],
+                    p.label,
+                    p.split,
+                    p.title,
+                    p.link,
+                    p.attributes,
+                )
                 for p in self.products
             ]
         )

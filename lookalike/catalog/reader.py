@@ -9,14 +9,14 @@ from lookalike.catalog.inspection import inspect_photos
 from lookalike.catalog.labels import learnable_classes, settle_labels
 from lookalike.catalog.products import Catalog, Problem, Product, Row
 from lookalike.catalog.samples import sample_folder
-from lookalike.catalog.split import split
+from lookalike.catalog.sources.fetcher import Fetcher
+from lookalike.catalog.split import assign_splits
 from lookalike.config import CatalogConfig
 from lookalike.config.catalog import SAMPLES
 from lookalike.config.secrets import with_secrets
 from lookalike.errors import LookalikeError
-from lookalike.features.store import Store
-from lookalike.sources.addresses import is_remote, locate, shown
-from lookalike.sources.fetcher import Fetcher
+from lookalike.storage.addresses import is_remote, locate, redact_url
+from lookalike.storage.store import Store
 
 
 def read_catalog(
@@ -42,16 +42,16 @@ def read_catalog(
     if not (count := len(rows) + sum(problem.left_out for problem in of_rows)):
         hint = "".join(f"\n  {problem}" for problem in of_rows[:3])
         raise LookalikeError(
-            f"No photos found in {shown(source)}, or none that `keep` and `drop` let by.{hint}"
+            f"No photos found in {redact_url(source)}, or none that `keep` and `drop` let by.{hint}"
         )
     rows, of_labels = settle_labels(rows, config)
     seen = inspect_photos(name, list(dict.fromkeys(row.photo for row in rows)), fetcher, stores)
     products, of_photos = gather(rows, seen, known)
-    products, of_split = split(products, config)
+    products, of_split = assign_splits(products, config)
     classes, of_classes = learnable_classes(products, config.min_class_size)
     advice = [*similar_classes(products), *unreadable_numbers(products)]
     return Catalog(
-        source=shown(given if given in SAMPLES or is_remote(given) else source),
+        source=redact_url(given if given in SAMPLES or is_remote(given) else source),
         listed=count,
         label_column=listing.label_column,
         private_columns=list(listing.private_columns),

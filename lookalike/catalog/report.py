@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from lookalike.catalog.products import PRIVATE_COLUMN, Catalog, Problem
-from lookalike.spreadsheet import write_csv
+from lookalike.storage.spreadsheet import write_csv
 
 SPLITS = ("train", "validation", "test")
 

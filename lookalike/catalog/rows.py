@@ -10,13 +10,13 @@ from pathlib import Path
 from lookalike.catalog.cells import SEPARATOR, is_script, photos_in, safe_link, values_in
 from lookalike.catalog.columns import Roles
 from lookalike.catalog.exports.styles import SKUS, Cells, Record, filled
-from lookalike.catalog.names import SIDES, plain
+from lookalike.catalog.names import SPLITS, normalize
 from lookalike.catalog.numbers import parse_numbers
 from lookalike.catalog.products import Problem, Row
 from lookalike.catalog.public_columns import is_price
 from lookalike.catalog.stock import says_in_stock
 from lookalike.config import CatalogConfig
-from lookalike.sources.addresses import beside, is_remote, shown, under
+from lookalike.storage.addresses import beside, is_remote, redact_url, under
 
 # Magento files a photo under the first two letters of its name.
 DISPERSED = re.compile(r"(?:^|/)(.)/(.)/(?=\1\2[^/]*$)", re.IGNORECASE)
@@ -64,15 +64,15 @@ class RowReader:
 
     def _rows(self, where: str, cells: Cells, skus: tuple[str, ...]) -> Iterator[Row | Problem]:
         given = {role: self._role(cells, role) for role in self.roles.single}
-        photos, side = self._photos(cells), given.get("split", "")
+        photos, split = self._photos(cells), given.get("split", "")
         if not photos:
             yield Problem("missing photo", "no photo", where, left_out=True)
             return
         if given.get("id") == "":
             yield Problem("bad row", "no id", where, left_out=True)
             return
-        if side and plain(side) not in SIDES:
-            reason = f"split {side!r} isn't train, validation or test"
+        if split and normalize(split) not in SPLITS:
+            reason = f"split {split!r} isn't train, validation or test"
             yield Problem("bad row", reason, where, left_out=True)
             return
 
@@ -93,7 +93,7 @@ class RowReader:
                 id=given.get("id", photos[0]),
                 photo=self._address(photo),
                 label=label,
-                side=SIDES[plain(side)] if side else None,
+                split=SPLITS[normalize(split)] if split else None,
                 style=given.get("style") or None,
                 title=given.get("title") or None,
                 link=link,
@@ -128,4 +128,4 @@ def _skus_of(variants: Sequence[Cells]) -> tuple[str, ...]:
 
 def _as_attribute(cell: str) -> str:
     """A list, from a format that has lists, is written as a table would have it."""
-    return shown(SEPARATOR.join(values_in(cell)) if cell[0] == "[" or "\n" in cell else cell)
+    return redact_url(SEPARATOR.join(values_in(cell)) if cell[0] == "[" or "\n" in cell else cell)

@@ -6,11 +6,11 @@ from tempfile import TemporaryDirectory
 from zipfile import ZipFile
 
 from lookalike.catalog.fashion_mnist import SAMPLE_FOLDER
+from lookalike.catalog.sources.fetcher import Fetcher
 from lookalike.config import SAMPLE
-from lookalike.environment import home
 from lookalike.errors import LookalikeError, PhotoError
 from lookalike.progress import say
-from lookalike.sources.fetcher import Fetcher
+from lookalike.storage.home import home
 
 # Phone photos of clothes, by Alexey Grigorev and contributors; CC0.
 CLOTHING_ARCHIVE = (

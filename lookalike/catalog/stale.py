@@ -1,10 +1,10 @@
-"""Photos whose stamp held while their bytes changed, noted so that the next run asks afresh."""
+"""Photos whose etag held while their bytes changed, noted so that the next run asks afresh."""
 
 from collections.abc import Iterable
 
-from lookalike.features.store import Store
-from lookalike.fingerprints import fingerprint
-from lookalike.sources.addresses import shown
+from lookalike.storage.addresses import redact_url
+from lookalike.storage.fingerprints import fingerprint
+from lookalike.storage.store import Store
 
 FOLDER = "stale"
 
@@ -24,4 +24,4 @@ class StalePhotos:
 
 
 def _name(address: str, digest: str) -> str:
-    return f"{FOLDER}/{fingerprint(shown(address), digest)}"
+    return f"{FOLDER}/{fingerprint(redact_url(address), digest)}"

@@ -25,25 +25,24 @@ def check(
 
     Ends with status 1 if so much is wrong that `train` would stop.
     """
-    from lookalike.catalog.reader import read_catalog, require_usable
+    from lookalike.api import catalogs
+    from lookalike.api.run_config import read_run_config
+    from lookalike.catalog.reader import require_usable
     from lookalike.catalog.report import describe_catalog, faults_of, write_problems
-    from lookalike.cli.run_config import read_run_config
     from lookalike.config import parse_config
-    from lookalike.features.store import home_store
     from lookalike.progress import printable
 
-    whole = parse_config(read_run_config(config, catalog, label).settings)
-    settings = whole.catalog
+    settings = parse_config(read_run_config(config, catalog, label).settings).catalog
     if out:
         require_writable(out, [".csv"], settings.source)
-    found = read_catalog(settings, [home_store()], whole.name, whole.attributes or ())
+    found = catalogs.check(catalog, label=label, config=config)
     if as_json:
         for product in found.products:
             line = {
                 "id": product.id,
                 "label": product.label,
                 "images": [photo.source for photo in product.photos],
-                "split": product.side,
+                "split": product.split,
                 "style": product.style,
                 "title": product.title,
                 "link": product.link,

@@ -6,22 +6,35 @@ import gc
 import click
 
 from lookalike.cli.checking import check
-from lookalike.cli.queries import explain, search, tag
+from lookalike.cli.queries import embed, explain, search, tag
 from lookalike.cli.refreshing import refresh, schedule
 from lookalike.cli.releases import promote, rollback, status
 from lookalike.cli.servers import serve, ui
 from lookalike.cli.training import demo, train
-from lookalike.environment import configure_frameworks, home
-from lookalike.relocation.rewriting import try_to_relocate
+from lookalike.environment import configure_frameworks
+from lookalike.errors import LookalikeError
+from lookalike.storage.home import home
+from lookalike.storage.relocation import try_to_relocate
+
+
+class _Commands(click.Group):
+    def invoke(self, context: click.Context) -> object:
+        try:
+            return super().invoke(context)
+        except LookalikeError as error:
+            click.echo(f"Error: {error}", err=True)
+            context.exit(error.exit_code)
 
 
 @click.group(
+    cls=_Commands,
     commands=[
         demo,
         check,
         train,
         tag,
         search,
+        embed,
         explain,
         status,
         serve,

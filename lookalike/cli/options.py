@@ -7,6 +7,9 @@ from typing import Any
 import click
 
 name = click.option("--name", default="lookalike", help="The model: its config's `name`.")
+version = click.option(
+    "--version", default="champion", metavar="N|ALIAS", help="The version that answers."
+)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON Lines.")
 photos = click.argument("photos", nargs=-1, metavar="[PHOTO|FOLDER]...")
 config = click.option(
@@ -25,8 +28,10 @@ accept_export = click.option(
 )
 
 
-def out(help: str) -> Callable[..., Any]:
-    return click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help=help)
+def out(help: str, required: bool = False) -> Callable[..., Any]:
+    return click.option(
+        "--out", type=click.Path(dir_okay=False, path_type=Path), help=help, required=required
+    )
 
 
 def port(default: int) -> Callable[..., Any]:

@@ -1,4 +1,4 @@
-"""Answers and figures, for a person to read."""
+"""Answers and metrics, for a person to read."""
 
 import sys
 from collections import deque
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def deliver(
-    answers: Iterable[Tag | Failure],
+    answers: Iterable[Any],
     count: int,
     as_json: bool,
     out: Path | None,
@@ -28,7 +28,7 @@ def deliver(
     """Prints answers as they come, writes them to any file, and fails at the end if any failed."""
     failed = 0
 
-    def printed() -> Iterator[Tag | Failure]:
+    def printed() -> Iterator[Any]:
         nonlocal failed
         # Answers that scroll by on the terminal are their own progress.
         scrolls = (as_json or not out) and sys.stdout.isatty()
@@ -63,8 +63,8 @@ def describe_outcome(outcome: "Outcome | None") -> str:
         return "The run was handed to your stack's orchestrator."
     if not (version := outcome.version):
         return outcome.summary
-    figures = describe_release(version, Registry(version.name).metrics(version))
-    return f"\n{figures}\n  {printable(outcome.summary)}"
+    summary = describe_release(version, Registry(version.name).metrics(version))
+    return f"\n{summary}\n  {printable(outcome.summary)}"
 
 
 def describe_release(version: "Version", metrics: Mapping[str, float]) -> str:
@@ -82,10 +82,10 @@ def describe_release(version: "Version", metrics: Mapping[str, float]) -> str:
         lines += ["  No accuracy: that takes two classes to learn, and labelled test photos"]
     for key, shared in (("precision", "label"), ("all_match", "label and attributes")):
         if (share := metrics.get(f"search_{key}_at_10")) is not None:
-            published = metrics[f"published_search_{key}_at_10"]
+            baseline = metrics.get(f"published_search_{key}_at_10")
             lines += [
-                f"  Search    {share:.1%} of the top ten have the query's {shared} "
-                f"(the published method: {published:.1%})"
+                f"  Search    {share:.1%} of the top ten have the query's {shared}"
+                + ("" if baseline is None else f" (flat L2 on one backbone: {baseline:.1%})")
             ]
     return "\n".join(lines)
 

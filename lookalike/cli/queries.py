@@ -1,9 +1,9 @@
-"""Commands that ask the champion."""
+"""Commands that ask a release."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -12,11 +12,9 @@ from lookalike.cli.files import require_writable, writing
 from lookalike.errors import LookalikeError
 
 if TYPE_CHECKING:
-    from lookalike.release.answers import Options, Similar
-    from lookalike.release.contents import Release
-    from lookalike.release.engine import Engine, Query
+    from lookalike.release.query import Query
+    from lookalike.release.shop import Shop
 
-SEARCHED_AT_ONCE = 1000
 
 box = click.option("--box", metavar="LEFT,TOP,RIGHT,BOTTOM", help="Look at this part alone.")
 
@@ -28,13 +26,14 @@ box = click.option("--box", metavar="LEFT,TOP,RIGHT,BOTTOM", help="Look at this 
 @options.as_json
 @options.out("Write a CSV file.")
 @options.name
+@options.version
 def tag(
     photos: Sequence[str],
     everything: bool,
     box: str | None,
     as_json: bool,
     out: Path | None,
-    name: str,
+    **which: str,
 ) -> None:
     """Say what each photo shows."""
     from lookalike.cli.printing import deliver
@@ -43,12 +42,12 @@ def tag(
     if bool(photos) == everything:
         raise click.UsageError("Give photos or folders, or --all.")
     queries = _queries(photos, box)
-    engine = _champion(name, out)
-    release = engine.release
-    answers = release.tag_products() if everything else engine.tag(queries)
+    shop = _shop(out, [".csv"], **which)
+    release = shop.release
+    answers = release.tag_products() if everything else shop.iter_tags(queries)
     key = "id" if everything else "photo"
     write = partial(write_tags, learned=release.models.values, key=key)
-    deliver(answers, len(queries) or len(release.shelf), as_json, out, write)
+    deliver(answers, len(queries) or len(release.products), as_json, out, write)
 
 
 @click.command()
@@ -66,6 +65,7 @@ def tag(
 @options.as_json
 @options.out("Write a .csv or .jsonl file.")
 @options.name
+@options.version
 def search(
     photos: Sequence[str],
     ids: Sequence[str],
@@ -78,57 +78,75 @@ def search(
     box: str | None,
     as_json: bool,
     out: Path | None,
-    name: str,
+    **which: str,
 ) -> None:
     """Find the products that look most like each photo, or like a product."""
     from lookalike.cli.printing import deliver
     from lookalike.cli.tables import write_lookalikes
     from lookalike.release.answers import Options
+    from lookalike.release.query import Query
 
     if bool(photos) + bool(ids) + everything != 1:
         raise click.UsageError("Give one of: photos or folders, --id, or --all.")
     asked = Options(k, filters, one_per_style, diversity, include_sold_out)
     queries = _queries(photos, box)
-    engine = _champion(name, out, ".jsonl")
-    if everything:
-        shelf = engine.release.shelf
-        ids = list(map(shelf.ids.text, range(len(shelf))))
-    answers = engine.search(queries, asked) if photos else _similar(engine.release, ids, asked)
+    shop = _shop(out, [".csv", ".jsonl"], **which)
+    for id in ids:
+        shop.release.position(id)
+    queries += [Query(id=id) for id in (shop.release.products.ids.texts() if everything else ids)]
     write = partial(write_lookalikes, key="photo" if photos else "id")
-    deliver(answers, len(queries or ids), as_json, out, write)
+    deliver(shop.iter_search(queries, asked), len(queries), as_json, out, write)
+
+
+@click.command()
+@options.photos
+@click.option("--all", "everything", is_flag=True, help="Embed each product's first photo.")
+@box
+@options.out("The .parquet file to write.", required=True)
+@options.name
+@options.version
+def embed(
+    photos: Sequence[str], everything: bool, box: str | None, out: Path, **which: str
+) -> None:
+    """Write the vectors that search compares."""
+    from lookalike.cli.printing import deliver
+    from lookalike.cli.tables import write_embeddings
+
+    if bool(photos) == everything:
+        raise click.UsageError("Give photos or folders, or --all.")
+    queries, shop = _queries(photos, box), _shop(out, [".parquet"], **which)
+    answers = shop.release.embed_products() if everything else shop.iter_embeddings(queries)
+    key, width = "id" if everything else "photo", shop.release.embedding_width
+    write = partial(write_embeddings, key=key, width=width)
+    deliver(answers, len(queries) or len(shop.release.products), False, out, write)
 
 
 @click.command()
 @click.argument("photo")
-@click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path))
+@options.out("The .png file to write.", required=True)
 @click.option("--member", help="Whose view to show; by default the best one that votes.")
 @options.name
-def explain(photo: str, out: Path, member: str | None, name: str) -> None:
+@options.version
+def explain(photo: str, out: Path, member: str | None, **which: str) -> None:
     """Draw where the model sees the photo's label (Grad-CAM), into a PNG file."""
-    from lookalike.cli.diversion import output_to
+    from lookalike.api.redirect import redirect_output
     from lookalike.progress import printable
-    from lookalike.release.engine import Query
+    from lookalike.release.query import Query
 
     require_writable(out, [".png"], photo)
-    engine = _champion(name)
-    with output_to("explain"):
-        from lookalike.explanation import Explainer
+    shop = _shop(None, (), **which)
+    with redirect_output("explain"):
+        from lookalike.evaluation.explanation import Explainer
 
-        explained = Explainer(engine, member).explain(Query(photo))
+        explained = Explainer(shop, member).explain(Query(photo))
     with writing(out) as file:
         explained.picture.save(file)
     click.echo(printable(f"{out} shows where {explained.member} sees {explained.label}."))
 
 
-def _similar(release: "Release", ids: Sequence[str], asked: "Options") -> "Iterator[Similar]":
-    for start in range(0, len(ids), SEARCHED_AT_ONCE):
-        yield from release.similar(ids[start : start + SEARCHED_AT_ONCE], asked)
-
-
 def _queries(paths: Sequence[str], box: str | None) -> "list[Query]":
-    from lookalike.photos.box import Box
-    from lookalike.release.engine import Query
-    from lookalike.sources.disk import find_photos
+    from lookalike.catalog.sources.disk import find_photos
+    from lookalike.release.query import Query
 
     names: list[str] = []
     for path in paths:
@@ -136,14 +154,13 @@ def _queries(paths: Sequence[str], box: str | None) -> "list[Query]":
         if not found:
             raise LookalikeError(f"No photos found in {path}.")
         names += map(str, found)
-    return [Query(name, box=Box.parse(box) if box else None) for name in names]
+    return [Query.of(name, box) for name in names]
 
 
-def _champion(name: str, out: Path | None = None, *other_suffixes: str) -> "Engine":
-    from lookalike.release.engine import Engine
-    from lookalike.tracking.finding import find_champion
+def _shop(out: Path | None, suffixes: Sequence[str], **which: Any) -> "Shop":
+    from lookalike.api.loading import load
+    from lookalike.tracking.lookup import find_version
 
-    champion = find_champion(name)
     if out:
-        require_writable(out, [".csv", *other_suffixes], champion.source)
-    return Engine(champion.folder)
+        require_writable(out, suffixes, find_version(which["name"], which["version"]).source)
+    return load(**which)

@@ -9,7 +9,7 @@ import click
 from lookalike.cli import options
 
 if TYPE_CHECKING:
-    from lookalike.cron import Cron
+    from lookalike.lifecycle.cron import Cron
 
 config_option = click.option(
     "--config", default="refresh", metavar="FILE", help="Settings to lay over the champion's."
@@ -29,9 +29,9 @@ def refresh(catalog: str | None, config: str, name: str | None, **overrides: boo
     Without CATALOG, the champion's own is read again. Ends with status 3 if the export looks
     broken, or the gate refuses.
     """
-    from lookalike.cli.launch import launch
+    from lookalike.api.launch import launch
+    from lookalike.api.run_config import read_refresh_config
     from lookalike.cli.printing import describe_outcome
-    from lookalike.cli.run_config import read_refresh_config
 
     run_config = read_refresh_config(config, catalog, name)
     click.echo(describe_outcome(launch("refresh", run_config, **overrides)))
@@ -46,9 +46,9 @@ def schedule(cron: str, config: str, name: str | None) -> None:
 
     An orchestrator that has schedules is given this one. Otherwise the command keeps running.
     """
-    from lookalike.cli.launch import hand_over_schedule
-    from lookalike.cli.run_config import read_refresh_config
-    from lookalike.cron import Cron
+    from lookalike.api.launch import hand_over_schedule
+    from lookalike.api.run_config import read_refresh_config
+    from lookalike.lifecycle.cron import Cron
 
     times = Cron(cron)
     if accepted := hand_over_schedule(read_refresh_config(config, None, name), times):

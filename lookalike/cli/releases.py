@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 @options.as_json
 @options.name
 def status(as_json: bool, name: str) -> None:
-    """Show the champion, its figures, the other versions and the last run."""
+    """Show the champion, its metrics, the other versions and the last run."""
     from lookalike.cli.printing import describe_release
     from lookalike.progress import printable
     from lookalike.tracking.history import last_run
@@ -80,7 +80,9 @@ def rollback(name: str) -> None:
 
 
 def _tried(registry: "Registry", version: "Version") -> "Version":
-    from lookalike.release.engine import Engine
+    from lookalike.release.folder import check_release
+    from lookalike.release.shop import Shop
 
-    Engine(registry.folder(version)).warm_up()
+    check_release(folder := registry.folder(version))
+    Shop(folder).warm_up()
     return version

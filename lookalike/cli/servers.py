@@ -25,8 +25,9 @@ LOOPBACK = "127.0.0.1"
 )
 @click.option("--log-queries", is_flag=True, help="Keep searches' vectors, for refresh to check.")
 @options.name
+@options.version
 def serve(host: str, port: int, **settings: Any) -> None:
-    """Serve the champion over HTTP, with a page to try it on."""
+    """Serve the champion or another version over HTTP, with a page to try it on."""
     run_service(host, port, "photo.jpg", **settings)
 
 
@@ -34,7 +35,7 @@ def serve(host: str, port: int, **settings: Any) -> None:
 @options.port(5000)
 def ui(port: int) -> None:
     """Open the MLflow UI on these runs."""
-    from lookalike.cli.diversion import output_to
+    from lookalike.api.redirect import redirect_output
     from lookalike.progress import say
     from lookalike.tracking.connection import has_runs, tracking_uri
 
@@ -50,7 +51,7 @@ def ui(port: int) -> None:
     }
     command = ["-m", "mlflow", "server", "--host", LOOPBACK, "--port", str(port), "--workers", "1"]
     command += ["--uvicorn-opts", "--log-level warning"]
-    with output_to("ui") as log:
+    with redirect_output("ui") as log:
         say(f"In a moment: http://{LOOPBACK}:{port}/#/experiments?workflowType=machine_learning")
         say(f"Ctrl-C stops it. Its log is {log}")
         os.execve(sys.executable, [sys.executable, *command], os.environ | settings)
@@ -69,11 +70,8 @@ def run_service(host: str, port: int, example: str, name: str, **given: Any) -> 
     from lookalike.tracking.registry import Registry
 
     registry = Registry(name)
-    champion = registry.champion()
-    # The demo shows its own release, even where that isn't the champion.
-    version = registry.version(given.pop("version", champion.version))
-    follows = version.version == champion.version
-    settings = ServiceSettings(name=name, version=version.version, follows=follows, **given)
+    settings = ServiceSettings(name=name, **given)
+    version = registry.find(settings.version)
     with _listen(host, port) as listener:
         is_open = not ip_address(listener.getsockname()[0]).is_loopback
         if is_open and not os.environ.get("LOOKALIKE_API_KEY"):
@@ -81,7 +79,7 @@ def run_service(host: str, port: int, example: str, name: str, **given: Any) -> 
         # A worker that failed at these would be started anew forever.
         check_release(registry.folder(version))
         if settings.hide:
-            HiddenProducts(settings.hide, read_release(registry.folder(version)).shelf.matching)
+            HiddenProducts(settings.hide, read_release(registry.folder(version)).products.matching)
         address = f"http://{f'[{host}]' if ':' in host else host}:{port}"
         greeting = (
             f"Serving version {version.version}. Open {address} or try:\n"

@@ -1,11 +1,12 @@
 """Answers as files for a shop to load."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 
 from lookalike.catalog.products import LABEL
-from lookalike.release.answers import Failure, Lookalikes, Tag
-from lookalike.spreadsheet import write_csv
+from lookalike.release.answers import Embedding, Failure, Lookalikes, Tag
+from lookalike.storage.spreadsheet import write_csv
 
 
 def write_tags(
@@ -43,3 +44,16 @@ def write_lookalikes(file: Path, answers: Iterable[Lookalikes | Failure], key: s
     else:
         with file.open("w", encoding="utf-8") as out:
             out.writelines(f"{answer.model_dump_json()}\n" for answer in answers)
+
+
+def write_embeddings(
+    file: Path, answers: Iterable[Embedding | Failure], key: str, width: int
+) -> None:
+    import pyarrow
+    from pyarrow.parquet import ParquetWriter
+
+    schema = pyarrow.schema({key: "string", "embedding": pyarrow.list_(pyarrow.float32(), width)})
+    found = (answer for answer in answers if isinstance(answer, Embedding))
+    with ParquetWriter(file, schema) as writer:
+        while rows := list(islice(found, 10_000)):
+            writer.write_table(pyarrow.table(list(zip(*rows, strict=True)), schema))

@@ -8,10 +8,10 @@ import click
 
 from lookalike.cli import options
 from lookalike.cli.servers import LOOPBACK, run_service
-from lookalike.environment import home
+from lookalike.storage.home import home
 
 if TYPE_CHECKING:
-    from lookalike.cli.run_config import RunConfig
+    from lookalike.api.run_config import RunConfig
     from lookalike.tracking.registry import Version
 
 
@@ -29,7 +29,7 @@ def train(
 
     Without CATALOG, the one that the config names is used. Ends with status 3 if the gate refuses.
     """
-    from lookalike.cli.run_config import read_run_config
+    from lookalike.api.run_config import read_run_config
 
     _train(read_run_config(config, catalog, label, attributes), "PHOTO", **overrides)
 
@@ -41,12 +41,13 @@ def train(
 @options.port(8000)
 def demo(serve: bool, photos: bool, config: str, port: int) -> None:
     """Train on a bundled sample of Fashion-MNIST, then serve the page."""
+    from lookalike.api.run_config import read_run_config
     from lookalike.catalog.fashion_mnist import read_fashion_mnist
     from lookalike.catalog.samples import sample_folder
-    from lookalike.cli.run_config import read_run_config
+    from lookalike.catalog.sources.disk import find_photos, read_photo
     from lookalike.config.catalog import PHOTO_SAMPLE, SAMPLE
     from lookalike.photos.decode import decode
-    from lookalike.sources.disk import find_photos, read_photo
+    from lookalike.tracking.registry import Registry
 
     folder = sample_folder(source := PHOTO_SAMPLE if photos else SAMPLE)
     unseen = find_photos(folder / "test")[0] if photos else read_fashion_mnist(folder)[-1].photo
@@ -55,11 +56,17 @@ def demo(serve: bool, photos: bool, config: str, port: int) -> None:
     decode(read_photo(str(unseen))).save(example)
     version = _train(read_run_config(config, source, None), str(example))
     if serve and version:
-        run_service(LOOPBACK, port, str(example), version.name, version=version.version)
+        # The demo shows its own release, even where that isn't the champion.
+        shown = (
+            "champion"
+            if Registry(version.name).champion().version == version.version
+            else version.version
+        )
+        run_service(LOOPBACK, port, str(example), version.name, version=shown)
 
 
 def _train(run_config: "RunConfig", photo: str, **overrides: bool) -> "Version | None":
-    from lookalike.cli.launch import launch
+    from lookalike.api.launch import launch
     from lookalike.cli.printing import describe_outcome
 
     outcome = launch("training", run_config, **overrides)

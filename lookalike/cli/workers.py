@@ -22,7 +22,8 @@ if TYPE_CHECKING:
     from fastapi import FastAPI
     from PIL.Image import Image
 
-    from lookalike.release.engine import Engine, Query
+    from lookalike.release.query import Query
+    from lookalike.release.shop import Shop
 
 SHUTDOWN_SECONDS = 5
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # From glibc's malloc.h.
@@ -74,12 +75,12 @@ def _return_freed_memory() -> None:
             ctypes.CDLL(None).mallopt(option, 4 * 2**20)
 
 
-def _explain(engine: "Engine", query: "Query") -> "Image":
-    return _explainer(engine)(query).picture
+def _explain(shop: "Shop", query: "Query") -> "Image":
+    return _explainer(shop)(query).picture
 
 
 @lru_cache(maxsize=1)
-def _explainer(engine: "Engine") -> Callable[["Query"], Any]:
-    from lookalike.explanation import Explainer  # Imports TensorFlow, so only once it is asked for.
+def _explainer(shop: "Shop") -> Callable[["Query"], Any]:
+    from lookalike.evaluation.explanation import Explainer  # Imports TensorFlow.
 
-    return Explainer(engine).explain
+    return Explainer(shop).explain

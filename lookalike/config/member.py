@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, NonNegativeInt, model_validator
 
-from lookalike.backbones.presets import BACKBONES, Hub, Scratch
+from lookalike.config.backbones import BACKBONES, Hub, Scratch
 from lookalike.config.networks import (
     AugmentationConfig,
     CnnConfig,
@@ -22,7 +22,7 @@ def _known_backbone(name: str) -> str:
     return name
 
 
-class EarlierMember(Settings):
+class WarmStartConfig(Settings):
     """A member of a registered release: the champion, unless a version is given."""
 
     model: Name
@@ -34,7 +34,7 @@ class MemberConfig(Settings):
     name: Name
     backbone: Annotated[str, AfterValidator(_known_backbone)]
     weights: str | None = None
-    start_from: EarlierMember | None = None
+    start_from: WarmStartConfig | None = None
     size: int = Field(224, ge=28, le=518)
     cnn: CnnConfig = CnnConfig()
     vit: VitConfig = VitConfig()

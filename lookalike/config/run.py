@@ -11,8 +11,8 @@ from lookalike.config.member import MemberConfig
 from lookalike.config.operations import GateConfig, KeepConfig, RefreshConfig, ScaleConfig
 from lookalike.config.settings import Name, Settings
 from lookalike.errors import LookalikeError, suggest
-from lookalike.fingerprints import fingerprint
-from lookalike.sources.addresses import is_remote, shown
+from lookalike.storage.addresses import is_remote, redact_url
+from lookalike.storage.fingerprints import fingerprint
 
 Metric = Literal["cosine", "pearson", "euclidean", "manhattan"]
 OPERATING_KEYS = ("refresh", "gate", "keep", "scale")
@@ -97,8 +97,8 @@ class Config(Settings):
     def without_secrets(self) -> dict[str, Any]:
         """The settings as they may be logged."""
         settings = self.model_dump()
-        settings["catalog"]["source"] = shown(self.catalog.source)
-        settings["catalog"]["image_root"] = (root := self.catalog.image_root) and shown(root)
+        settings["catalog"]["source"] = redact_url(self.catalog.source)
+        settings["catalog"]["image_root"] = (root := self.catalog.image_root) and redact_url(root)
         hosts = self.catalog.fetch.headers
         settings["catalog"]["fetch"]["headers"] = {host: list(hosts[host]) for host in hosts}
         return settings

@@ -10,8 +10,8 @@ from urllib.parse import quote, unquote_to_bytes
 
 from lookalike.config.catalog import CatalogConfig
 from lookalike.errors import LookalikeError
-from lookalike.fingerprints import fingerprint
 from lookalike.progress import say
+from lookalike.storage.fingerprints import fingerprint
 
 LINK_VARIABLES = {"source": "LOOKALIKE_CATALOG_URL", "image_root": "LOOKALIKE_IMAGE_ROOT"}
 MASK = "***"

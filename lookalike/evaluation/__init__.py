@@ -1,1 +1,1 @@
-"""A release's figures and plots on the test split."""
+"""A release's metrics and plots on the test split."""

@@ -2,35 +2,35 @@
 
 import warnings
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn import metrics
 
-from lookalike.heads.calibration import accuracy, log_loss
-from lookalike.stored import Array
+from lookalike.evaluation.metrics import accuracy, log_loss
+from lookalike.storage.stored import Array
 
 CALIBRATION_BINS = 15
 Z_95 = 1.959964
 
 
 @dataclass(frozen=True)
-class Predictions:
-    """`classes` ends with those that only the test side has, which get no probability."""
+class LabelledPredictions:
+    """`classes` ends with those that only the test split has, which get no probability."""
 
     classes: list[str]
     truth: Array
     probabilities: Array
 
     @classmethod
-    def of(cls, learned: list[str], labels: list[str], probabilities: Array) -> "Predictions":
+    def of(cls, learned: list[str], labels: list[str], probabilities: Array) -> Self:
         unlearned = sorted(set(labels) - set(learned))
         numbers = {name: number for number, name in enumerate(learned + unlearned)}
         truth = np.array([numbers[label] for label in labels])
         return cls(list(numbers), truth, np.pad(probabilities, ((0, 0), (0, len(unlearned)))))
 
     @property
-    def guesses(self) -> Array:
+    def predicted(self) -> Array:
         return self.probabilities.argmax(axis=1)
 
     @property
@@ -49,12 +49,12 @@ class Predictions:
         }
 
 
-def classification_figures(predictions: Predictions, groups: Array) -> dict[str, float]:
-    truth, guesses = predictions.truth, predictions.guesses
-    right = truth == guesses
+def classification_metrics(predictions: LabelledPredictions, groups: Array) -> dict[str, float]:
+    truth, predicted = predictions.truth, predictions.predicted
+    right = truth == predicted
     low, high = wilson_interval(right, groups)
-    figures: dict[str, Any] = {
-        **headline_figures(predictions.probabilities, truth),
+    values: dict[str, Any] = {
+        **headline_metrics(predictions.probabilities, truth),
         "accuracy_low": low,
         "accuracy_high": high,
         "test_groups": len(np.unique(groups)),
@@ -62,15 +62,15 @@ def classification_figures(predictions: Predictions, groups: Array) -> dict[str,
     }
     for average in ("macro", "weighted"):
         precision, recall, f1, _ = metrics.precision_recall_fscore_support(
-            truth, guesses, average=average, zero_division=0
+            truth, predicted, average=average, zero_division=0
         )
-        figures[f"precision_{average}"] = precision
-        figures[f"recall_{average}"] = recall
-        figures[f"f1_{average}"] = f1
+        values[f"precision_{average}"] = precision
+        values[f"recall_{average}"] = recall
+        values[f"f1_{average}"] = f1
     if auc := predictions.auc():
-        figures["auc_macro"] = np.mean(list(auc.values()))
-        figures["auc_weighted"] = np.average(list(auc.values()), weights=np.bincount(truth)[[*auc]])
-    return {name: float(value) for name, value in figures.items()}
+        values["auc_macro"] = np.mean(list(auc.values()))
+        values["auc_weighted"] = np.average(list(auc.values()), weights=np.bincount(truth)[[*auc]])
+    return {name: float(value) for name, value in values.items()}
 
 
 def wilson_interval(right: Array, groups: Array) -> tuple[float, float]:
@@ -84,7 +84,7 @@ def wilson_interval(right: Array, groups: Array) -> tuple[float, float]:
     return (rate + prior / 2 - half) / (1 + prior), (rate + prior / 2 + half) / (1 + prior)
 
 
-def headline_figures(probabilities: Array, truth: Array) -> dict[str, float]:
+def headline_metrics(probabilities: Array, truth: Array) -> dict[str, float]:
     """A class that wasn't learned has no probability, so its photos are left out of the loss."""
     of_truth = probabilities[np.arange(len(truth)), truth]
     learned = probabilities.max(axis=0)[truth] > 0
@@ -99,10 +99,10 @@ def headline_figures(probabilities: Array, truth: Array) -> dict[str, float]:
     }
 
 
-def per_class(predictions: Predictions) -> list[dict[str, object]]:
+def per_class(predictions: LabelledPredictions) -> list[dict[str, object]]:
     numbers = np.arange(len(predictions.classes))
     precision, recall, f1, photos = metrics.precision_recall_fscore_support(
-        predictions.truth, predictions.guesses, labels=numbers, zero_division=0
+        predictions.truth, predictions.predicted, labels=numbers, zero_division=0
     )
     auc = predictions.auc()
     return [

@@ -6,19 +6,19 @@ import numpy as np
 from matplotlib.figure import Figure
 from sklearn.metrics import roc_curve
 
-from lookalike.evaluation.classification import Predictions
-from lookalike.learning.history import History
+from lookalike.evaluation.classification import LabelledPredictions
+from lookalike.evaluation.metrics import History
 
 # More can't be read; the per-class table has them all.
-MOST_CURVES = 10
-MOST_MATRIX_CLASSES = 30
+MAX_CURVES = 10
+MAX_MATRIX_CLASSES = 30
 
 
-def plot_roc(predictions: Predictions, file: Path) -> None:
+def plot_roc(predictions: LabelledPredictions, file: Path) -> None:
     figure = Figure(figsize=(7, 6), layout="constrained")
     axes = figure.subplots()
     auc, photos = predictions.auc(), np.bincount(predictions.truth)
-    named, legend = sorted(auc, key=lambda number: -photos[number])[:MOST_CURVES], {}
+    named, legend = sorted(auc, key=lambda number: -photos[number])[:MAX_CURVES], {}
     for number in auc:
         wrong, right, _ = roc_curve(
             predictions.truth == number, predictions.probabilities[:, number]
@@ -31,7 +31,7 @@ def plot_roc(predictions: Predictions, file: Path) -> None:
     for text in axes.legend(legend, legend.values(), loc="lower right").get_texts():
         text.set_parse_math(False)
     title = "ROC, each class against the rest"
-    title += f" (the {MOST_CURVES} largest in colour)" if len(auc) > MOST_CURVES else ""
+    title += f" (the {MAX_CURVES} largest in colour)" if len(auc) > MAX_CURVES else ""
     axes.set(title=title, xlabel="False positive rate", ylabel="True positive rate")
     figure.savefig(file, dpi=110)
 
@@ -49,12 +49,12 @@ def plot_learning_curves(history: History, file: Path) -> None:
     figure.savefig(file, dpi=100)
 
 
-def plot_confusion(predictions: Predictions, file: Path) -> None:
+def plot_confusion(predictions: LabelledPredictions, file: Path) -> None:
     counts = np.zeros((len(predictions.classes),) * 2, int)
-    np.add.at(counts, (predictions.truth, predictions.guesses), 1)
+    np.add.at(counts, (predictions.truth, predictions.predicted), 1)
     names, title = predictions.classes, "Confusion matrix: photos, shaded by share of the row"
-    if len(names) > MOST_MATRIX_CLASSES:
-        largest = np.sort(np.argsort(-counts.sum(axis=1), kind="stable")[:MOST_MATRIX_CLASSES])
+    if len(names) > MAX_MATRIX_CLASSES:
+        largest = np.sort(np.argsort(-counts.sum(axis=1), kind="stable")[:MAX_MATRIX_CLASSES])
         grouping = np.eye(len(names), dtype=int)[:, largest]
         grouping = np.column_stack([grouping, 1 - grouping.sum(axis=1)])
         counts = grouping.T @ counts @ grouping

@@ -1,4 +1,4 @@
-"""Scoring search: test photos are the queries, and only the other sides may be found."""
+"""Scoring search: test photos are the queries, and only the other splits may be found."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,18 +7,18 @@ import faiss
 import numpy as np
 
 from lookalike.catalog.products import LABEL, Catalog, Examples, Product
+from lookalike.embedding.augmentations import augmented_features
+from lookalike.embedding.cache import FeatureCache
+from lookalike.embedding.encoder import Encoder, Features
 from lookalike.evaluation.sheets import COLUMNS, RIGHT, WRONG, Tile, draw_sheet, pictures
-from lookalike.features.cache import FeatureCache
-from lookalike.features.encoder import Encoder, Features
+from lookalike.index.neighbours import exact_nearest
+from lookalike.index.search import SearchParams
 from lookalike.release.contents import Release
-from lookalike.release.readings import read_photos
-from lookalike.search.copies import altered_copies
-from lookalike.search.index import Wanted
-from lookalike.search.neighbours import exact_nearest
-from lookalike.stored import Array
+from lookalike.release.predictions import predict_photos
+from lookalike.storage.stored import Array
 
 # Every query scans the index, so without a bound the time would grow with the catalog's square.
-MOST_SEARCHES = 3000
+MAX_SEARCHES = 3000
 ALTERED_SEARCHES, SEARCHES_SHOWN, K = 100, 8, 10
 
 # For each query, the positions of the products that it found.
@@ -26,36 +26,38 @@ Found = list[list[int]]
 
 
 def search_queries(catalog: Catalog, products: Sequence[Product]) -> Examples:
-    chosen = np.random.default_rng(0).permutation(len(products))[:MOST_SEARCHES]
-    return catalog.examples([products[n] for n in chosen]).first(MOST_SEARCHES)
+    chosen = np.random.default_rng(0).permutation(len(products))[:MAX_SEARCHES]
+    return catalog.examples([products[n] for n in chosen]).first(MAX_SEARCHES)
 
 
-def search_among(release: Release, queries: Examples, among: Array, cache: FeatureCache) -> Found:
-    seen = read_photos(release.models, queries.photos, cache)
-    return [[m.product for m in matches] for matches in release.matches(seen, Wanted(K, among))]
+def search_within(release: Release, queries: Examples, mask: Array, cache: FeatureCache) -> Found:
+    outputs = predict_photos(release.models, queries.photos, cache)
+    return [
+        [m.product for m in matches] for matches in release.matches(outputs, SearchParams(K, mask))
+    ]
 
 
-def find_copies(
+def find_augmented(
     release: Release,
     catalog: Catalog,
     queries: Examples,
     cache: FeatureCache,
-    as_published: bool = False,
+    as_baseline: bool = False,
 ) -> Array:
     """For an altered copy of some of the queries, whether it finds its own product first."""
     count = min(ALTERED_SEARCHES, len(queries))
-    encoders = [_published_encoder(release)] if as_published else release.models.encoders()
-    originals, features = altered_copies(queries.photos, count, encoders, cache)
-    if as_published:
+    encoders = [_baseline_encoder(release)] if as_baseline else release.models.encoders()
+    originals, features = augmented_features(queries.photos, count, encoders, cache)
+    if as_baseline:
         everything = np.ones(len(catalog.products), bool)
-        found = _published_search(release, catalog, features, everything, cache)
+        found = _baseline_search(release, catalog, features, everything, cache)
     else:
-        matches = release.matches(release.models.see(features), Wanted(1))
+        matches = release.matches(release.models.predict(features), SearchParams(1))
         found = [[match.product for match in own] for own in matches]
     return np.array(
         [
             any(
-                photo.likeness == original.likeness
+                photo.duplicate_group == original.duplicate_group
                 for n in own[:1]
                 for photo in catalog.products[n].photos
             )
@@ -80,51 +82,54 @@ def agreement(catalog: Catalog, queries: Examples, found: Found, columns: Sequen
 
 
 def score_search(
-    release: Release, catalog: Catalog, cache: FeatureCache, folder: Path
+    release: Release, catalog: Catalog, cache: FeatureCache, folder: Path, with_baseline: bool
 ) -> dict[str, float]:
     queries = search_queries(catalog, catalog.on("test"))
     if not (queries and catalog.on("train", "validation")):
         return {}
-    others = np.array([product.side != "test" for product in catalog.products])
-    ours = search_among(release, queries, others, cache)
+    others = np.array([product.split != "test" for product in catalog.products])
+    ours = search_within(release, queries, others, cache)
     _draw_searches(release, catalog, queries, ours, cache, folder / "sample_searches.jpg")
-    features = cache.read_all([_published_encoder(release)], queries.photos)
-    theirs = _published_search(release, catalog, features, others, cache)
+    methods = {"search": ours}
+    if with_baseline:
+        features = cache.read_all([_baseline_encoder(release)], queries.photos)
+        methods["published_search"] = _baseline_search(release, catalog, features, others, cache)
 
-    figures = {"index_recall_at_10": release.index.neighbours.recall}
-    for method, found in (("search", ours), ("published_search", theirs)):
+    metrics = {"index_recall_at_10": release.index.neighbours.recall}
+    for method, found in methods.items():
         shares = {
             "precision_at_1": agreement(catalog, queries, [f[:1] for f in found], [LABEL]),
             "precision_at_10": agreement(catalog, queries, found, [LABEL]),
-            "altered_copy_first": find_copies(release, catalog, queries, cache, found is theirs),
+            "altered_copy_first": find_augmented(
+                release, catalog, queries, cache, found is not ours
+            ),
         }
         if release.models.tagger.attributes:
             shares["all_match_at_10"] = agreement(catalog, queries, found, [*release.models.values])
-        figures |= {f"{method}_{name}": float(s.mean()) for name, s in shares.items() if len(s)}
-    return figures
+        metrics |= {f"{method}_{name}": float(s.mean()) for name, s in shares.items() if len(s)}
+    return metrics
 
 
-def _published_encoder(release: Release) -> Encoder:
-    """The published recommender uses DINOv2-small. A run without lends another backbone."""
-    encoders = release.models.ensemble.encoders_of("all")
+def _baseline_encoder(release: Release) -> Encoder:
+    """Paper B's recommender uses DINOv2-small. A run without lends another backbone."""
+    encoders = release.models.networks()
     return max(encoders, key=lambda e: (_is_dinov2(e), _is_dinov2(e, "dinov2-small")))
 
 
 def _is_dinov2(encoder: Encoder, name: str = "dinov2") -> bool:
-    member = encoder.blueprint and encoder.blueprint.member
-    return bool(member and member.backbone.startswith(name) and not member.trains_on_pixels)
+    return bool((spec := encoder.spec) and spec.backbone.startswith(name) and not spec.hidden)
 
 
-def _published_search(
-    release: Release, catalog: Catalog, queries: Features, among: Array, cache: FeatureCache
+def _baseline_search(
+    release: Release, catalog: Catalog, queries: Features, mask: Array, cache: FeatureCache
 ) -> Found:
     """Flat L2 on DINOv2's class token, which is the first half of its features."""
-    encoder, owners = _published_encoder(release), release.index.owners
+    encoder, owners = _baseline_encoder(release), release.index.owners
     asked = queries[encoder.key].astype(np.float32)
     width = asked.shape[1] // 2 if _is_dinov2(encoder) else asked.shape[1]
     vectors, owners = (
-        cache.read(encoder, catalog.photos())[among[owners], :width],
-        owners[among[owners]],
+        cache.read(encoder, catalog.photos())[mask[owners], :width],
+        owners[mask[owners]],
     )
     depth = min(len(vectors), K * int(np.bincount(owners).max()))
     rows = exact_nearest(vectors, asked[:, :width], faiss.METRIC_L2, depth)

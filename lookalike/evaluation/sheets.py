@@ -8,8 +8,8 @@ from matplotlib import get_data_path
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from lookalike.catalog.products import Photo
-from lookalike.features.cache import FeatureCache
-from lookalike.features.encoder import THUMBNAILS
+from lookalike.embedding.cache import FeatureCache
+from lookalike.embedding.encoder import THUMBNAILS
 from lookalike.photos.decode import decode
 
 COLUMNS = 6

@@ -5,13 +5,13 @@ from pathlib import Path
 import numpy as np
 
 from lookalike.catalog.products import Catalog
+from lookalike.embedding.cache import FeatureCache
 from lookalike.evaluation.sheets import Tile, draw_sheet, in_rows, pictures
-from lookalike.features.cache import FeatureCache
 from lookalike.models.member import HeldOut
-from lookalike.spreadsheet import write_csv
+from lookalike.storage.spreadsheet import write_csv
 
 COLUMNS = ["id", "title", "where", "label", "suggested", "confidence"]
-LEAST_CONFIDENCE = 0.8
+MIN_CONFIDENCE = 0.8
 SHOWN = 48
 
 
@@ -26,19 +26,25 @@ def report_wrong_labels(
     np.add.at(probabilities, owners, held_out.probabilities)
     probabilities /= np.bincount(owners)[:, None]
 
-    rows, guesses, confidence = held_out.rows[firsts], probabilities.argmax(1), probabilities.max(1)
-    doubted = np.flatnonzero((guesses != examples.labels[rows]) & (confidence >= LEAST_CONFIDENCE))
+    rows, predicted, confidence = (
+        held_out.rows[firsts],
+        probabilities.argmax(1),
+        probabilities.max(1),
+    )
+    doubted = np.flatnonzero((predicted != examples.labels[rows]) & (confidence >= MIN_CONFIDENCE))
     doubted = doubted[np.argsort(-confidence[doubted])]
     products = [examples.products[row] for row in rows[doubted]]
     table = [
         dict(
             zip(
                 COLUMNS,
-                (p.id, p.title, p.where, p.label, catalog.classes[guess], round(sure, 3)),
+                (p.id, p.title, p.where, p.label, catalog.classes[prediction], round(sure, 3)),
                 strict=True,
             )
         )
-        for p, guess, sure in zip(products, guesses[doubted], confidence[doubted], strict=True)
+        for p, prediction, sure in zip(
+            products, predicted[doubted], confidence[doubted], strict=True
+        )
     ]
     write_csv(folder / "wrong_labels.csv", COLUMNS, table)
     images = pictures([product.photos[0] for product in products[:SHOWN]], cache)

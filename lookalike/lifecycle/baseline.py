@@ -8,14 +8,14 @@ from lookalike.errors import RefusedError
 from lookalike.lifecycle.champion import Champion, last_good
 from lookalike.lifecycle.changes import is_same_catalog, why_incomparable
 from lookalike.lifecycle.validation import Anomaly, ExportValidator, shrinkage
-from lookalike.release.models import Seen
+from lookalike.models.model_set import ModelOutputs
 from lookalike.tracking.registry import Registry
 
 
 def validated_baseline(
     catalog: Catalog,
     config: Config,
-    predict: Callable[[Champion, Sequence[Photo]], Seen],
+    predict: Callable[[Champion, Sequence[Photo]], ModelOutputs],
     is_refresh: bool,
     allow_shrink: bool,
     accept_export: bool,
@@ -31,7 +31,7 @@ def validated_baseline(
         _stop_for(list(shrinkage(current.products, catalog, max_shrink)))
         return None
 
-    old = champion.origin.catalog
+    old = champion.provenance.catalog
     anomalies: list[Anomaly] = []
     if is_same_catalog(old, catalog, is_refresh) or old.source == catalog.source:
         anomalies += shrinkage(len(old.products), catalog, max_shrink)

@@ -6,14 +6,14 @@ from functools import cached_property
 from pathlib import Path
 
 from lookalike.catalog.products import LABEL, Catalog, Product
+from lookalike.embedding.cache import FeatureCache
+from lookalike.embedding.encoder import Encoder, distinct
 from lookalike.errors import DamagedReleaseError
-from lookalike.features.cache import FeatureCache
-from lookalike.features.encoder import Encoder, distinct
+from lookalike.models.model_set import ModelSet
 from lookalike.release.building import build_release
 from lookalike.release.contents import Release
-from lookalike.release.folder import read_graph, read_origin, read_release
-from lookalike.release.models import Models
-from lookalike.release.origin import Origin
+from lookalike.release.folder import read_graph, read_provenance, read_release
+from lookalike.release.provenance import Provenance
 from lookalike.tracking.registry import Registry, Version
 
 
@@ -30,7 +30,7 @@ class Champion:
         return read_release(self.folder)
 
     @property
-    def models(self) -> Models:
+    def models(self) -> ModelSet:
         return self.release.models
 
     @property
@@ -42,12 +42,12 @@ class Champion:
         return Registry(self.version.name).metrics(self.version)
 
     @cached_property
-    def origin(self) -> Origin:
-        return read_origin(self.folder)
+    def provenance(self) -> Provenance:
+        return read_provenance(self.folder)
 
-    def lend_encoders(self, cache: FeatureCache) -> list[Encoder]:
+    def cache_encoders(self, cache: FeatureCache) -> list[Encoder]:
         """Those that new photos must go through. The cache may have lost their graphs."""
-        members = self.models.ensemble.encoders_of("all")
+        members = self.models.networks()
         for encoder in members:
             if not cache.has_graph(encoder):
                 cache.add_graph(encoder, read_graph(self.folder, encoder))
@@ -58,14 +58,14 @@ class Champion:
 
         With `keeps_labels`, products that stay keep their values in the learned columns.
         """
-        learned = self.origin.learned_from.on("train", "validation")
+        learned = self.provenance.learned_from.on("train", "validation")
         marks = {mark for product in learned for mark in _marks(product)}
-        before = {p.id: p for p in self.origin.catalog.products} if keeps_labels else {}
+        before = {p.id: p for p in self.provenance.catalog.products} if keeps_labels else {}
         columns = self.attributes
 
         def aligned(product: Product) -> Product:
-            if product.side == "test" and not marks.isdisjoint(_marks(product)):
-                product = replace(product, side="train")
+            if product.split == "test" and not marks.isdisjoint(_marks(product)):
+                product = replace(product, split="train")
             if was := before.get(product.id):
                 cells = {c: v for c, v in product.attributes.items() if c not in columns}
                 cells |= {c: v for c, v in was.attributes.items() if c in columns}
@@ -74,11 +74,11 @@ class Champion:
 
         products = list(map(aligned, catalog.products))
         return catalog.model_copy(
-            update={"products": products, "classes": self.models.ensemble.classes}
+            update={"products": products, "classes": self.models.classifier.classes}
         )
 
     def reindex(self, aligned: Catalog, cache: FeatureCache) -> Release:
-        return build_release(aligned, self.models, self.origin.config.search.within_class, cache)
+        return build_release(aligned, self.models, self.release.within_class, cache)
 
 
 def last_good(registry: Registry) -> Champion | None:
@@ -86,13 +86,18 @@ def last_good(registry: Registry) -> Champion | None:
     for version in registry.lineage() if (current := registry.current()) else ():
         with suppress(DamagedReleaseError):
             if version.from_sample == (current and current.from_sample):
-                _ = (champion := Champion(version)).release, champion.origin
+                champion = Champion(version)
+                _ = champion.release, champion.provenance
+                for encoder in champion.models.networks():
+                    read_graph(champion.folder, encoder)
                 return champion
     return None
 
 
 def _marks(product: Product) -> set[tuple[str, str | None]]:
     photos = {
-        ("photo", mark) for photo in product.photos for mark in (photo.digest, photo.likeness)
+        ("photo", mark)
+        for photo in product.photos
+        for mark in (photo.digest, photo.duplicate_group)
     }
     return {*photos, ("id", product.id), *([("style", product.style)] if product.style else [])}

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Self
 
-from lookalike.catalog.names import plain
+from lookalike.catalog.names import normalize
 from lookalike.catalog.products import Catalog, Product
 from lookalike.config.operations import RefreshConfig
 
@@ -46,8 +46,8 @@ class Changes:
 
 
 def newly_labelled(catalog: Catalog, learned_from: Catalog) -> list[Product]:
-    known = {product.id: plain(product.label or "") for product in learned_from.products}
-    return [p for p in catalog.products if p.label and known.get(p.id) != plain(p.label)]
+    known = {product.id: normalize(product.label or "") for product in learned_from.products}
+    return [p for p in catalog.products if p.label and known.get(p.id) != normalize(p.label)]
 
 
 def reasons_to_retrain(
@@ -57,12 +57,12 @@ def reasons_to_retrain(
     new = newly_labelled(catalog, learned_from)
     sizes, learned = (
         Counter(product.label for product in new),
-        set(map(plain, learned_from.classes)),
+        set(map(normalize, learned_from.classes)),
     )
     classes = [
         name
         for name in catalog.classes
-        if plain(name) not in learned and sizes[name] >= config.new_class_size
+        if normalize(name) not in learned and sizes[name] >= config.new_class_size
     ]
     if classes:
         yield f"a new class: {', '.join(classes[:5])}"
@@ -97,7 +97,7 @@ def is_same_catalog(old: Catalog, new: Catalog, trusts_ids: bool = False) -> boo
 def why_incomparable(old: Catalog, new: Catalog, trusts_ids: bool = False) -> str | None:
     if not is_same_catalog(old, new, trusts_ids):
         return "the champion is of another catalog"
-    if old.classes and plain(old.label_column) != plain(new.label_column):
+    if old.classes and normalize(old.label_column) != normalize(new.label_column):
         return f"the champion learned {old.label_column!r}, not {new.label_column!r}"
     if old.classes and not new.classes:
         return "the champion has classes, and this catalog has none"

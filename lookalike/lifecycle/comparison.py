@@ -5,19 +5,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lookalike.catalog.names import plain
+from lookalike.catalog.names import normalize
 from lookalike.catalog.products import LABEL, Catalog, Examples
 from lookalike.catalog.split import group_numbers
 from lookalike.config.operations import GateConfig
-from lookalike.evaluation.searching import agreement, find_copies, search_among, search_queries
-from lookalike.features.cache import FeatureCache
+from lookalike.embedding.cache import FeatureCache
+from lookalike.evaluation.searching import agreement, find_augmented, search_queries, search_within
 from lookalike.lifecycle.champion import Champion
 from lookalike.lifecycle.changes import paired
 from lookalike.lifecycle.measures import ALPHA, Measure
 from lookalike.lifecycle.renames import equivalents, find_renames
 from lookalike.release.contents import Release
-from lookalike.release.readings import read_photos
-from lookalike.stored import Array
+from lookalike.release.predictions import predict_photos
+from lookalike.storage.stored import Array
 
 
 @dataclass(frozen=True)
@@ -36,11 +36,11 @@ class Comparison:
 
     def on_the_champions_labels(self) -> Iterator[Measure]:
         """Its own test, as it was labelled then: today's labels may be what is wrong."""
-        pairs = paired(self.champion.origin.learned_from, self.catalog)
+        pairs = paired(self.champion.provenance.learned_from, self.catalog)
         tested = [
             (replace(was, photos=photos), now)
             for was, now in pairs
-            if was.side == now.side == "test"
+            if was.split == now.split == "test"
             and (
                 photos := tuple(p for p in now.photos if p.digest in {x.digest for x in was.photos})
             )
@@ -54,14 +54,16 @@ class Comparison:
                 (self.challenger.models, find_renames(pairs, column)),
                 (self.champion.models, set()),
             ):
-                guesses = read_photos(models, test.photos, self.cache).probabilities[column]
-                predicted = (plain(models.values[column][n]) for n in guesses.argmax(axis=1))
+                predictions = predict_photos(models, test.photos, self.cache).probabilities[column]
+                predicted = (
+                    normalize(models.values[column][n]) for n in predictions.argmax(axis=1)
+                )
                 truths = (product.values_of(column) for product in test.products)
                 right.append(
                     np.array(
                         [
-                            any(guess in equivalents(value, renames) for value in truth)
-                            for guess, truth in zip(predicted, truths, strict=True)
+                            any(prediction in equivalents(value, renames) for value in truth)
+                            for prediction, truth in zip(predicted, truths, strict=True)
                         ]
                     )
                 )
@@ -72,40 +74,42 @@ class Comparison:
     def on_todays_labels(self) -> list[Measure]:
         aligned = self.champion.align_catalog(self.catalog, keeps_labels=True)
         pairs = list(zip(self.catalog.products, aligned.products, strict=True))
-        if not (fair := [product for product, same in pairs if same.side == "test"]):
+        if not (fair := [product for product, same in pairs if same.split == "test"]):
             return []
         releases = self.challenger, self.champion.reindex(aligned, self.cache)
         measures = list(self._tagging(self.catalog.examples(fair)))
 
         # Where the catalogs disagree about a product, there is no telling which result is right.
         columns, margin = self._columns, self.config.search_margin
-        among = np.array(
+        mask = np.array(
             [
-                p.side != "test" and all(p.value_of(c) == same.value_of(c) for c in columns)
+                p.split != "test" and all(p.value_of(c) == same.value_of(c) for c in columns)
                 for p, same in pairs
             ]
         )
         queries = search_queries(self.catalog, fair)
         judged = [product for product in queries.products if all(map(product.values_of, columns))]
-        if columns and judged and among.any():
+        if columns and judged and mask.any():
             ours, theirs = (
                 agreement(
-                    self.catalog, queries, search_among(r, queries, among, self.cache), columns
+                    self.catalog, queries, search_within(r, queries, mask, self.cache), columns
                 )
                 for r in releases
             )
             groups = group_numbers(judged)
             measures.append(Measure.paired("search precision", ours, theirs, groups, margin))
-        ours, theirs = (find_copies(r, self.catalog, queries, self.cache) for r in releases)
+        ours, theirs = (find_augmented(r, self.catalog, queries, self.cache) for r in releases)
         each = np.arange(len(ours))
         return [*measures, Measure.paired("finding an altered copy", ours, theirs, each, margin)]
 
     def _tagging(self, test: Examples) -> Iterator[Measure]:
         both = self.challenger.models, self.champion.models
-        outputs = [read_photos(models, test.photos, self.cache) for models in both]
+        outputs = [predict_photos(models, test.photos, self.cache) for models in both]
         all_groups = group_numbers(test.products)
         for column in self._columns:
-            cells = np.array([plain(product.value_of(column) or "") for product in test.products])
+            cells = np.array(
+                [normalize(product.value_of(column) or "") for product in test.products]
+            )
             if not len(rows := np.flatnonzero(cells != "")):
                 continue
             right, belief, groups = [], [], all_groups[rows]
@@ -116,7 +120,7 @@ class Comparison:
                 belief.append((probabilities * truth).sum(axis=1))
             name = _named("accuracy", column)
             yield Measure.paired(name, right[0], right[1], groups, self._margin(column))
-            # A model that learned from spoiled labels often still guesses right, but is never sure.
+            # A model that learned from spoiled labels is often still right, but never sure.
             name = _named("confidence in the right value", column)
             yield Measure.paired(name, belief[0], belief[1], groups, self.config.confidence_margin)
             if column == LABEL:

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from lookalike.catalog.names import plain
+from lookalike.catalog.names import normalize
 from lookalike.catalog.products import LABEL, Catalog
 from lookalike.catalog.split import related_groups
 from lookalike.config import Config
+from lookalike.embedding.cache import FeatureCache
 from lookalike.evaluation.tagging import accuracy_metric
-from lookalike.features.cache import FeatureCache
 from lookalike.lifecycle.champion import Champion, last_good
 from lookalike.lifecycle.changes import why_incomparable
 from lookalike.lifecycle.comparison import Comparison
@@ -54,7 +54,7 @@ def gather_evidence(
     if not champion or champion.from_sample or evidence.smoke_test_failure:
         return evidence
     if not plan.baseline and (good := last_good(registry)):
-        return replace(evidence, obstacle=why_incomparable(good.origin.catalog, catalog))
+        return replace(evidence, obstacle=why_incomparable(good.provenance.catalog, catalog))
 
     baseline = Champion(plan.baseline or champion)
     recorded, lost, is_tested = baseline.metrics, [], evidence.is_tested
@@ -93,7 +93,7 @@ def _scores(
             photos = catalog.examples(products).products
             counts = Counter(value for product in photos for value in product.values_of(column))
             yield ColumnScore(
-                release.shelf.name_of(column),
+                release.products.name_of(column),
                 metrics[key],
                 max(counts.values()) / len(photos),
                 len(related_groups(products)),
@@ -106,10 +106,10 @@ def _lost_attributes(
     release: Release, baseline: Champion, catalog: Catalog, config: Config
 ) -> list[str]:
     """Not those that the user's own settings leave out."""
-    kept = {*map(plain, release.models.values), *map(plain, catalog.private_columns)}
-    named = None if config.attributes is None else set(map(plain, config.attributes))
+    kept = {*map(normalize, release.models.values), *map(normalize, catalog.private_columns)}
+    named = None if config.attributes is None else set(map(normalize, config.attributes))
     return [
         column
         for column in baseline.attributes
-        if plain(column) not in kept and (named is None or plain(column) in named)
+        if normalize(column) not in kept and (named is None or normalize(column) in named)
     ]

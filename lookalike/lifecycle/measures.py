@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from lookalike.stored import Array
+from lookalike.storage.stored import Array
 
 # The chance that one measure, or any class, seems worse by noise alone.
 ALPHA = 0.01

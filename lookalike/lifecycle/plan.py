@@ -2,7 +2,7 @@
 
 from typing import Literal, Self
 
-from lookalike.stored import Stored
+from lookalike.storage.stored import Stored
 from lookalike.tracking.registry import Version
 
 Action = Literal["nothing", "update", "retrain"]

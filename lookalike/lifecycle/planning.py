@@ -7,10 +7,10 @@ from lookalike.catalog.products import Catalog
 from lookalike.config import Config
 from lookalike.config.secrets import masked
 from lookalike.errors import DamagedReleaseError, LookalikeError
-from lookalike.fingerprints import fingerprint
 from lookalike.lifecycle.champion import Champion
 from lookalike.lifecycle.changes import Changes, reasons_to_retrain
 from lookalike.lifecycle.plan import Plan
+from lookalike.storage.fingerprints import fingerprint
 from lookalike.tracking.registry import Registry, Version
 
 MIN_CORRECTED = 0.005
@@ -30,9 +30,9 @@ def plan_refresh(
     if is_damaged := baseline.version != champion:
         fallback = f"version {champion.version} is damaged, so {baseline.version.version} stands in"
         plan = plan.changed("update", fallback)
-    if not (changes := Changes.between(baseline.origin.catalog, catalog)):
+    if not (changes := Changes.between(baseline.provenance.catalog, catalog)):
         return plan.changed("update" if is_damaged else "nothing", str(changes))
-    reasons = list(reasons_to_retrain(catalog, baseline.origin.learned_from, config.refresh))
+    reasons = list(reasons_to_retrain(catalog, baseline.provenance.learned_from, config.refresh))
     return plan.changed("retrain" if reasons else "update", str(changes), *reasons)
 
 
@@ -53,11 +53,11 @@ def settle(
     if plan.retrains or plan.baseline != plan.champion:
         return plan
     indexed = baseline.align_catalog(catalog, keeps_labels=bool(plan.held_by))
-    if not Changes.between(baseline.origin.catalog, indexed):
+    if not Changes.between(baseline.provenance.catalog, indexed):
         return plan.changed("nothing")
     if other := next((version for version in set_aside if version.models == models), None):
         with suppress(DamagedReleaseError):
-            if not Changes.between(Champion(other).origin.catalog, indexed):
+            if not Changes.between(Champion(other).provenance.catalog, indexed):
                 return plan.changed(
                     "nothing", f"but version {other.version} of them was rolled back"
                 )
@@ -66,7 +66,7 @@ def settle(
 
 def _would_repeat(earlier: Champion, catalog: Catalog, config: Config) -> bool:
     try:
-        learned_from, columns = earlier.origin.learned_from, earlier.models.values
+        learned_from, columns = earlier.provenance.learned_from, earlier.models.values
     except DamagedReleaseError:
         return False
     before = {product.id: product for product in learned_from.products}
@@ -76,7 +76,7 @@ def _would_repeat(earlier: Champion, catalog: Catalog, config: Config) -> bool:
         if (was := before.get(product.id))
     )
     return (
-        earlier.origin.config.fingerprint() == config.fingerprint()
+        earlier.provenance.config.fingerprint() == config.fingerprint()
         and corrected < MIN_CORRECTED * len(before)
         and not any(reasons_to_retrain(catalog, learned_from, config.refresh))
     )

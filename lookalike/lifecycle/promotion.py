@@ -5,7 +5,7 @@ from lookalike.config.secrets import split_secrets
 from lookalike.errors import LookalikeError
 from lookalike.lifecycle.gate import Decision
 from lookalike.lifecycle.plan import Plan
-from lookalike.stored import Stored
+from lookalike.storage.stored import Stored
 from lookalike.tracking.registry import Registry, Version
 
 

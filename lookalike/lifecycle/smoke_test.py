@@ -20,9 +20,9 @@ def fails_in_new_process(folder: Path) -> str | None:
 
 
 if __name__ == "__main__":
-    from lookalike.release.engine import Engine
+    from lookalike.release.shop import Shop
 
     try:
-        Engine(Path(sys.argv[1])).warm_up()
+        Shop(Path(sys.argv[1])).warm_up()
     except LookalikeError as error:
         sys.exit(error.message)

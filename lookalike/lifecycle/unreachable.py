@@ -3,7 +3,7 @@
 import json
 
 from lookalike.catalog.products import KEPT_PHOTO, Catalog
-from lookalike.features.store import Store
+from lookalike.storage.store import Store
 
 
 def count_unreachable_runs(store: Store, name: str, catalog: Catalog) -> dict[str, int]:

@@ -8,16 +8,16 @@ from itertools import takewhile
 
 import numpy as np
 
-from lookalike.catalog.names import plain
+from lookalike.catalog.names import normalize
 from lookalike.catalog.numbers import parse_numbers
 from lookalike.catalog.products import LABEL, Catalog, Photo, Product
 from lookalike.config import Config
 from lookalike.lifecycle.champion import Champion
 from lookalike.lifecycle.changes import Pair, paired
 from lookalike.lifecycle.renames import equivalents, find_renames
+from lookalike.models.model_set import ModelOutputs
 from lookalike.progress import printable
-from lookalike.release.models import Seen
-from lookalike.sources.addresses import shown
+from lookalike.storage.addresses import redact_url
 
 MIN_PRODUCTS, EXAMPLES = 5, 3
 MAX_PHOTOS_CHECKED, MIN_UNSEEN = 200, 10
@@ -52,12 +52,12 @@ class ExportValidator:
     champion: Champion
     catalog: Catalog
     config: Config
-    predict: Callable[[Sequence[Photo]], Seen]
+    predict: Callable[[Sequence[Photo]], ModelOutputs]
     allow_shrink: bool = False
 
     def anomalies(self) -> list[Anomaly]:
         found = [*self._unreadable_rows(), *self._lost_offers()]
-        if self.config.catalog.keep == (was := self.champion.origin.config.catalog).keep:
+        if self.config.catalog.keep == (was := self.champion.provenance.config.catalog).keep:
             found += self._cut_off() if self.config.catalog.drop == was.drop else ()
         found += self._moved("image", lambda p: [photo.digest for photo in p.photos])
         found += self._moved("title", lambda p: [p.title] if p.title else [])
@@ -69,7 +69,7 @@ class ExportValidator:
 
     @cached_property
     def _old(self) -> Catalog:
-        return self.champion.origin.catalog
+        return self.champion.provenance.catalog
 
     @cached_property
     def _pairs(self) -> list[Pair]:
@@ -82,14 +82,17 @@ class ExportValidator:
     @cached_property
     def _judged_columns(self) -> list[str]:
         """The learned ones, less those that the user's own settings have changed."""
-        was, now = self.champion.origin.config.catalog, self.config.catalog
+        was, now = self.champion.provenance.config.catalog, self.config.catalog
         rules = [(c.columns.label, c.merge_labels, c.ignore_labels) for c in (was, now)]
         changed = {*self.catalog.private_columns, *([LABEL] if rules[0] != rules[1] else [])}
         return [column for column in self.champion.models.values if column not in changed]
 
     def _contradicted_values(self, column: str) -> Iterator[Anomaly]:
-        values = list(map(plain, self.champion.models.values[column]))
-        shelf, renames = self.champion.release.shelf, find_renames(self._pairs, column)
+        values = list(map(normalize, self.champion.models.values[column]))
+        table, renames = (
+            self.champion.release.products,
+            find_renames(self._pairs, column),
+        )
         changed = [
             (was, now)
             for was, now in self._pairs
@@ -98,12 +101,12 @@ class ExportValidator:
         ]
 
         def is_contradicted(was: Product, now: Product) -> bool:
-            predicted = values[shelf.guesses[column].numbers[shelf.position(was.id)]]
+            predicted = values[table.predictions[column].numbers[table.position(was.id)]]
             renamed = {new for old, new in renames if old in was.values_of(column)}
             return now.values_of(column).isdisjoint(equivalents(predicted, renames) | renamed)
 
         # A model repeats the mistakes that it was taught, so other products are the better judges.
-        unseen = [pair for pair in changed if pair[0].side == "test"]
+        unseen = [pair for pair in changed if pair[0].split == "test"]
         judges = unseen if len(unseen) >= MIN_UNSEEN else changed
         against = [pair for pair in judges if is_contradicted(*pair)]
         if against and len(against) / len(judges) * len(changed) > self._many:
@@ -127,11 +130,11 @@ class ExportValidator:
     def _placeholders(self) -> Iterator[Anomaly]:
         replaced = defaultdict(set)
         for was, now in self._with_new_photos:
-            replaced[now.photos[0].likeness].add(was.photos[0].likeness)
+            replaced[now.photos[0].duplicate_group].add(was.photos[0].duplicate_group)
         sharing = [
-            f"{now.id} has {shown(now.photos[0].source)}"
+            f"{now.id} has {redact_url(now.photos[0].source)}"
             for _, now in self._with_new_photos
-            if len(replaced[now.photos[0].likeness]) >= MIN_PRODUCTS
+            if len(replaced[now.photos[0].duplicate_group]) >= MIN_PRODUCTS
         ]
         if len(sharing) > self._many:
             finding = f"{self._share(sharing)} lost their own photo for one that many share"
@@ -139,17 +142,19 @@ class ExportValidator:
 
     def _contradicted_photos(self) -> Iterator[Anomaly]:
         """New photos should show their products' classes about as often as test photos did."""
-        classes = list(map(plain, self.champion.models.ensemble.classes))
-        known = [pair for pair in self._with_new_photos if plain(pair[0].label or "") in classes]
+        classes = list(map(normalize, self.champion.models.classifier.classes))
+        known = [
+            pair for pair in self._with_new_photos if normalize(pair[0].label or "") in classes
+        ]
         if len(known) <= self._many:
             return
         order = np.random.default_rng(0).permutation(len(known))[:MAX_PHOTOS_CHECKED]
         sample = [known[number] for number in order]
         predicted = self.predict([now.photos[0] for _, now in sample]).probabilities[LABEL]
         against = [
-            f"{now.id} is {now.label!r}, and its new photo looks like {classes[guess]!r}"
-            for (was, now), guess in zip(sample, predicted.argmax(axis=1), strict=True)
-            if classes[guess] not in was.values_of(LABEL) | now.values_of(LABEL)
+            f"{now.id} is {now.label!r}, and its new photo looks like {classes[prediction]!r}"
+            for (was, now), prediction in zip(sample, predicted.argmax(axis=1), strict=True)
+            if classes[prediction] not in was.values_of(LABEL) | now.values_of(LABEL)
         ]
         sizes = np.array(list(Counter(p.label for p in self._old.products if p.label).values()))
         by_chance = 1 - np.square(sizes / sizes.sum()).sum()
@@ -163,7 +168,10 @@ class ExportValidator:
 
     def _lost_offers(self) -> Iterator[Anomaly]:
         """A price may change to anything but nothing, or to another product's in every row."""
-        column = next((c for c in self.champion.release.shelf.columns if plain(c) == "price"), None)
+        column = next(
+            (c for c in self.champion.release.products.columns if normalize(c) == "price"),
+            None,
+        )
         if column and column not in self.catalog.private_columns:
             cells = [[p.value_of(column) or "" for p in pair] for pair in self._pairs]
             amounts = parse_numbers((cell for pair in cells for cell in pair), are_prices=True)

@@ -1,1 +1,1 @@
-"""Members, and the ensemble that joins them."""
+"""Fitted models as NumPy arrays, which answer without a training framework."""

@@ -1,6 +1,6 @@
 """A part of a photo, chosen by whoever asks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple, Self
 
@@ -8,7 +8,7 @@ from PIL.Image import Image
 
 from lookalike.errors import LookalikeError, PhotoError
 from lookalike.photos.budget import PixelBudget
-from lookalike.photos.decode import LEAST_SIDE
+from lookalike.photos.decode import MIN_SIDE
 
 
 class Box(NamedTuple):
@@ -20,14 +20,16 @@ class Box(NamedTuple):
     bottom: float
 
     @classmethod
-    def parse(cls, text: str) -> Self:
+    def of(cls, given: str | Sequence[float] | None) -> Self | None:
+        if given is None or not len(given):
+            return None
         try:
-            box = cls(*map(float, text.split(",")))
+            box = cls(*map(float, given.split(",") if isinstance(given, str) else given))
             if 0 <= box.left < box.right < 1e6 and 0 <= box.top < box.bottom < 1e6:
                 return box
         except (TypeError, ValueError):
             pass
-        raise LookalikeError(f"A box is LEFT,TOP,RIGHT,BOTTOM, as in 10,20,200,300; not {text!r}.")
+        raise LookalikeError(f"A box is LEFT,TOP,RIGHT,BOTTOM, as in 10,20,200,300; not {given!r}.")
 
     @contextmanager
     def cut_from(self, content: bytes, budget: PixelBudget) -> Iterator[Image]:
@@ -39,7 +41,7 @@ class Box(NamedTuple):
                 return
         del image
         # A small part needs the detail that the whole can do without.
-        side = round(LEAST_SIDE / min(part.right - part.left, part.bottom - part.top))
+        side = round(MIN_SIDE / min(part.right - part.left, part.bottom - part.top))
         with budget.decoded(content, side) as image:
             image = part._crop(image)
             yield image

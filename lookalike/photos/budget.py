@@ -10,7 +10,7 @@ from PIL import Image
 from PIL.JpegImagePlugin import JpegImageFile
 
 from lookalike.errors import OversizedError
-from lookalike.photos.decode import LEAST_SIDE, decode, opened
+from lookalike.photos.decode import MIN_SIDE, decode, opened
 
 PIXEL_BYTES = 4
 # What a format's decoder holds beside Pillow's image, in copies of the photo.
@@ -27,16 +27,16 @@ class PixelBudget:
         self._turn, self._changed = Lock(), Condition()
 
     @contextmanager
-    def decoded(self, content: bytes, least_side: int = LEAST_SIDE) -> Iterator[Image.Image]:
+    def decoded(self, content: bytes, least_side: int = MIN_SIDE) -> Iterator[Image.Image]:
         """Detail beyond the usual is given as far as it fits."""
         if self._pixels == inf:
             yield decode(content, least_side)
             return
         with self._turn:  # Reading a header takes memory too.
             while (cost := decoding_cost(content, least_side)) > self._pixels:
-                if least_side <= LEAST_SIDE:
+                if least_side <= MIN_SIDE:
                     raise self._too_large(content, cost)
-                least_side = max(least_side // 2, LEAST_SIDE)
+                least_side = max(least_side // 2, MIN_SIDE)
             with self._changed:
                 self._changed.wait_for(lambda: self.free >= cost)
                 self.free -= cost
@@ -60,7 +60,7 @@ class PixelBudget:
 UNLIMITED = PixelBudget()
 
 
-def decoding_cost(content: bytes, least_side: int = LEAST_SIDE) -> int:
+def decoding_cost(content: bytes, least_side: int = MIN_SIDE) -> int:
     """An upper estimate, from the header, of the most that `decode` holds at once, in pixels."""
     with opened(content) as image:
         fixed = (2 * len(content) + _coefficient_bytes(image, content)) / PIXEL_BYTES

@@ -4,7 +4,7 @@ import numpy as np
 from PIL.Image import Image
 
 from lookalike.photos.decode import square
-from lookalike.stored import Array
+from lookalike.storage.stored import Array
 
 # sRGB to Björn Ottosson's Oklab, where equal steps look about equally large.
 _LEVELS = np.arange(256, dtype=np.float32) / 255
@@ -15,7 +15,7 @@ TO_CONES = np.array(
 TO_OKLAB = np.array(
     [[0.2105, 0.7936, -0.0041], [1.978, -2.4286, 0.4506], [0.0259, 0.7828, -0.8087]], "f4"
 )
-DARKEST, MOST_CHROMA = 0.15, 0.22
+DARKEST, MAX_CHROMA = 0.15, 0.22
 
 # Pixels are counted in fine cells, and each bin is a blur of those around every second one.
 CELLS = (16, 19, 19)
@@ -28,7 +28,7 @@ def colour_histogram(image: Image, size: int) -> Array:
     """Square roots of shares, so that a large plain background doesn't drown the product."""
     lab = np.cbrt(LINEAR[square(image, size)].reshape(-1, 3) @ TO_CONES.T) @ TO_OKLAB.T
     # Most clothes are muted, so the steps are finer near grey.
-    lab[:, 1:] /= 2 * np.sqrt(MOST_CHROMA * (np.hypot(lab[:, 1:2], lab[:, 2:]) + 1e-6))
+    lab[:, 1:] /= 2 * np.sqrt(MAX_CHROMA * (np.hypot(lab[:, 1:2], lab[:, 2:]) + 1e-6))
     lab[:, 1:] += 0.5
     lab[:, 0] = (lab[:, 0] - DARKEST) / (1 - DARKEST)
     cells = np.ravel_multi_index((lab.clip(0, 0.999) * CELLS).astype(int).T, CELLS)

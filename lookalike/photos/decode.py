@@ -10,28 +10,27 @@ from pillow_heif import register_heif_opener
 
 from lookalike.errors import OversizedError, PhotoError
 from lookalike.photos.profiles import in_srgb
-from lookalike.stored import Array
+from lookalike.storage.stored import Array
 
 # Part of every cache key: raise it when the same file would give other pixels.
 DECODER_VERSION = 2
 
 MAX_MEGAPIXELS = 160
-MAX_METADATA_BYTES = 64 * 2**20
 # The most that a JPEG can hold. Profiles are cached, so a larger one is ignored.
 MAX_PROFILE_BYTES = 16 * 2**20
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "GIF", "TIFF", "BMP")
 
 # A large JPEG decodes several times faster at 1/2, 1/4 or 1/8 of its size. The least side kept
 # doesn't follow the members' sizes, so that adding a member leaves the others' features valid.
-LEAST_SIDE = 352
+MIN_SIDE = 352
 
-Image.MAX_IMAGE_PIXELS = None  # Our own limit, with its own message, takes its place.
 # Editors leave megabytes of history in a PNG, and Pillow refuses a chunk that unpacks to over one.
-PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY = MAX_METADATA_BYTES
+# Its limit on all the chunks together stays.
+PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY
 register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 
 
-def decode(content: bytes, least_side: int = LEAST_SIDE) -> Image.Image:
+def decode(content: bytes, least_side: int = MIN_SIDE) -> Image.Image:
     """The photo as a viewer shows it on a white page: upright, in sRGB, and no larger than needed.
 
     `info["full_size"]` is the size that the viewer would give it.
@@ -101,6 +100,9 @@ def _plain_errors(content: bytes) -> Iterator[None]:
         if content[:100].lstrip().startswith(b"<"):
             reason = "not a photo, but a web page or other markup"
         raise PhotoError(reason if content else "not a photo, but an empty file") from None
+    except Image.DecompressionBombError:  # The program may have set Pillow's limit below ours.
+        limit = min(MAX_MEGAPIXELS, 2 * (Image.MAX_IMAGE_PIXELS or 0) / 1e6)
+        raise OversizedError(f"larger than {limit:g} megapixels") from None
     except PhotoError:
         raise
     except Exception as error:  # Damage raises whatever the format's parser happens to meet.

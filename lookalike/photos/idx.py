@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from lookalike.errors import LookalikeError
-from lookalike.stored import Array
+from lookalike.storage.stored import Array
 
 # A photo inside an idx file is addressed as FILE#POSITION.
 PLACE = re.compile(r"(?P<file>.*idx3-ubyte(\.gz)?)#(?P<position>\d+)")

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from pydantic import BaseModel
 
 from lookalike.errors import LookalikeError
+from lookalike.storage.stored import Array
 
 DEFAULT_RESULTS = 10
 MAX_RESULTS = 1000
@@ -29,7 +31,22 @@ class Options:
             raise LookalikeError(f"A search takes at most {MAX_FILTERS} filters.")
 
 
-class Tag(BaseModel):
+class Drawn(BaseModel):
+    """An answer that a notebook shows as a picture, if the Python API gave it one."""
+
+    # Not a private attribute of pydantic's, which would slow every answer of the service.
+    __slots__ = ("_draw",)
+
+    def _repr_html_(self) -> str | None:
+        return getattr(self, "_draw", lambda: None)()
+
+
+class Embedding(NamedTuple):
+    photo: str
+    embedding: Array
+
+
+class Tag(Drawn):
     """`label` and `confidence` are null where the catalog had no labels to learn."""
 
     photo: str
@@ -47,7 +64,7 @@ class ProductTag(Tag):
     empty: list[str]
 
 
-class Result(BaseModel):
+class Result(Drawn):
     """`shared` names the columns in which the product is as the query is."""
 
     id: str

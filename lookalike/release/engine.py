@@ -1,122 +1,67 @@
-"""A release at work: from photos to answers."""
+"""A release's models at work: from photos to their outputs."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
-from io import BytesIO
 from itertools import product
-from math import isfinite
 from pathlib import Path
 from threading import Lock
-from typing import TypeVar
 
 from PIL import Image
 
-from lookalike.backbones.graph import CompiledGraph, Forward, Graph, Pace
-from lookalike.errors import DamagedReleaseError, PhotoError
-from lookalike.features.encoder import Encoder, Features, Views, views
+from lookalike.catalog.sources.disk import as_text
+from lookalike.embedding.encoder import Encoder, Features, Views, views
+from lookalike.embedding.graph import CompiledGraph, Forward, Graph, PerformanceHint
+from lookalike.errors import PhotoError
+from lookalike.models.model_set import ModelOutputs, ModelSet
 from lookalike.photos.batches import in_batches
-from lookalike.photos.box import Box
-from lookalike.photos.budget import UNLIMITED, PixelBudget
-from lookalike.release.answers import Failure, Lookalikes, Options, Tag
-from lookalike.release.folder import read_graph, read_release
-from lookalike.release.models import Seen
-from lookalike.sources.disk import as_text, read_photo
-from lookalike.stored import Array
+from lookalike.release.answers import Failure
+from lookalike.release.folder import read_graph
+from lookalike.release.query import Query
 
-Answer = TypeVar("Answer", bound=Tag)
-
-
-@dataclass(frozen=True)
-class Query:
-    """A photo's bytes under any name or, without them, the path of its file."""
-
-    name: str
-    content: bytes | None = None
-    box: Box | None = None
-    budget: PixelBudget = UNLIMITED
-
-    def decoded(self) -> AbstractContextManager[Image.Image]:
-        """Holds the photo's part of the budget."""
-        content = read_photo(self.name) if self.content is None else self.content
-        return self.box.cut_from(content, self.budget) if self.box else self.budget.decoded(content)
-
-    def image(self) -> Image.Image:
-        with self.decoded() as image:
-            return image
+# For each query its failure, if any; and the outputs for the rest.
+Batch = tuple[list[Failure | None], ModelOutputs | None]
 
 
 class Engine:
-    """Answers come in the order of the queries. A bad photo fails alone."""
-
-    def __init__(self, folder: Path, threads: int = 0) -> None:
-        self.release = read_release(folder)
-        self.watch: Callable[[Seen], None] = lambda seen: None
-        self._folder, self._threads = folder, threads
-        self._compiled: dict[tuple[str, Pace], CompiledGraph] = {}
+    def __init__(self, folder: Path, models: ModelSet, threads: int) -> None:
+        self._folder, self._models, self._threads = folder, models, threads
+        self._compiled: dict[tuple[str, PerformanceHint], CompiledGraph] = {}
         self._compiling, self._counting = Lock(), Lock()
         self._in_flight = 0
 
-    def tag(self, queries: Sequence[Query]) -> Iterator[Tag | Failure]:
-        return self._answer(queries, False, self.release.tag)
+    def predict(self, queries: Sequence[Query], searching: bool) -> Iterator[Batch]:
+        first, later = self._models.stages(searching)
+        for batch in in_batches(partial(_load, encoders=first + later), queries):
+            outputs = None
+            if photos := [item for item in batch if not isinstance(item, Failure)]:
+                with self._counted(len(queries)):
+                    features = self._features(first, photos, range(len(photos)))
+                    second_stage = partial(self._features, later, photos)
+                    outputs = self._models.predict(features, searching, second_stage)
+            yield [item if isinstance(item, Failure) else None for item in batch], outputs
 
-    def search(
-        self, queries: Sequence[Query], options: Options, among: Array | None = None
-    ) -> Iterator[Lookalikes | Failure]:
-        return self._answer(
-            queries, True, partial(self.release.search, options=options, among=among)
-        )
-
-    def warm_up(self, paces: Sequence[Pace] = ("LATENCY",)) -> None:
-        """Compiles every graph, and shows that the release answers."""
+    def compile(self, hints: Sequence[PerformanceHint]) -> None:
         picture = Image.new("RGB", (32, 32))
-        for encoder, pace in product(self.release.models.encoders(), paces):
-            self._forward(encoder, pace)(encoder.inputs([views(picture, [encoder])]))
-        picture.save(blank := BytesIO(), "PNG")
-        [answer] = self.search([Query("blank", blank.getvalue())], Options(include_sold_out=True))
-        if isinstance(answer, Failure) or not (
-            answer.results and isfinite(answer.results[0].score)
-        ):
-            raise DamagedReleaseError(f"The release in {self._folder} finds nothing.")
-        self.release.similar([self.release.shelf.ids.text(0)], Options())
+        for encoder, hint in product(self._models.encoders(), hints):
+            self._forward(encoder, hint)(encoder.inputs([views(picture, [encoder])]))
 
     def graph(self, encoder: Encoder) -> Graph:
         return read_graph(self._folder, encoder)
-
-    def _answer(
-        self,
-        queries: Sequence[Query],
-        searching: bool,
-        respond: Callable[[Sequence[str], Seen], list[Answer]],
-    ) -> Iterator[Answer | Failure]:
-        models = self.release.models
-        first, later = models.stages(searching)
-        for batch in in_batches(partial(_load, encoders=first + later), queries):
-            answers: Iterator[Answer] = iter(())
-            if loaded := [item for item in batch if not isinstance(item, Failure)]:
-                names, photos = zip(*loaded, strict=True)
-                with self._counted(len(queries)):
-                    features = self._features(first, photos, range(len(photos)))
-                    seen = models.see(features, searching, partial(self._features, later, photos))
-                self.watch(seen)
-                answers = iter(respond(names, seen))
-            for item in batch:
-                yield item if isinstance(item, Failure) else next(answers)
 
     def _features(
         self, encoders: Sequence[Encoder], photos: Sequence[Views], rows: Iterable[int]
     ) -> Features:
         chosen = [photos[row] for row in rows]
-        pace: Pace = "LATENCY" if self._in_flight == 1 else "THROUGHPUT"
-        return {e.key: self._forward(e, pace)(e.inputs(chosen)) for e in encoders}
+        hint: PerformanceHint = "LATENCY" if self._in_flight == 1 else "THROUGHPUT"
+        return {e.key: self._forward(e, hint)(e.inputs(chosen)) for e in encoders}
 
-    def _forward(self, encoder: Encoder, pace: Pace) -> Forward:
-        if encoder.blueprint is None:
+    def _forward(self, encoder: Encoder, hint: PerformanceHint) -> Forward:
+        if encoder.spec is None:
             return lambda inputs: inputs
         with self._compiling:
-            if (key := (encoder.key, pace)) not in self._compiled:
-                self._compiled[key] = CompiledGraph(self.graph(encoder), pace, self._threads)
+            if (key := (encoder.key, hint)) not in self._compiled:
+                self._compiled[key] = CompiledGraph(self.graph(encoder), hint, self._threads)
         return self._compiled[key]
 
     @contextmanager
@@ -131,10 +76,9 @@ class Engine:
                 self._in_flight -= photos
 
 
-def _load(query: Query, encoders: Sequence[Encoder]) -> tuple[str, Views] | Failure:
-    name = as_text(query.name)
+def _load(query: Query, encoders: Sequence[Encoder]) -> Views | Failure:
     try:
         with query.decoded() as image:
-            return name, views(image, encoders)
+            return views(image, encoders)
     except PhotoError as error:
-        return Failure(photo=name, error=error.message)
+        return Failure(photo=as_text(query.name), error=error.message)

@@ -1,77 +1,90 @@
-"""A release on disk: its contents, its graphs, its origin, and a manifest that vouches for all."""
+"""A release on disk: files named by checksum, and a manifest. A part is checked as it is read."""
 
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TypeVar
 
-from pydantic import BaseModel, ValidationError
-
-from lookalike.backbones.graph import SUFFIXES, Graph
+from lookalike.embedding.encoder import Encoder
+from lookalike.embedding.graph import SUFFIXES, Graph
 from lookalike.errors import DamagedReleaseError, LookalikeError
-from lookalike.features.encoder import Encoder
-from lookalike.fingerprints import checksum
+from lookalike.release import migration
 from lookalike.release.contents import Release
-from lookalike.release.origin import Origin
+from lookalike.release.manifest import CONTENTS, FORMAT, MANIFEST, PROVENANCE, Manifest
+from lookalike.release.provenance import Provenance
+from lookalike.storage.fingerprints import checksum
+from lookalike.storage.stored import Content, Write
 
-FORMAT = 1
-MANIFEST = "manifest.json"
-ORIGIN = "origin"
-
-Part = TypeVar("Part", Release, Origin)
-
-
-class Manifest(BaseModel):
-    format: int
-    checksums: dict[str, str] = {}
+Part = TypeVar("Part", Release, Provenance)
 
 
 def write_release(
-    folder: Path, release: Release, origin: Origin, graph_of: Callable[[Encoder], Graph]
-) -> None:
-    release.save(folder)
-    origin.without_tokens().save(folder / ORIGIN)
-    for encoder in release.models.ensemble.encoders_of("all"):
+    write: Write, release: Release, provenance: Provenance, graph_of: Callable[[Encoder], Graph]
+) -> Manifest:
+    """`write` names each file by its checksum."""
+    parts: dict[str, dict[str, str]] = {}
+
+    def into(part: str) -> Write:
+        def listing(content: Content, suffix: str) -> str:
+            name = write(content, suffix)
+            parts.setdefault(part, {})[name] = name.removesuffix(suffix)
+            return name
+
+        return listing
+
+    for part, stored in {CONTENTS: release, PROVENANCE: provenance.without_tokens()}.items():
+        into(part)(stored.dump(into(part)), ".json")
+    for encoder in release.models.networks():
         for suffix, content in graph_of(encoder).files().items():
-            (folder / f"{encoder.key}{suffix}").write_bytes(content)
-    files = sorted(file for file in folder.rglob("*") if file.is_file())
-    checksums = {file.relative_to(folder).as_posix(): checksum(file) for file in files}
-    manifest = Manifest(format=FORMAT, checksums=checksums)
-    (folder / MANIFEST).write_text(manifest.model_dump_json(indent=1))
+            into(encoder.key)(content, suffix)
+    return Manifest(format=FORMAT, parts=parts)
 
 
-def check_release(folder: Path, prefix: str = "") -> None:
+def read_manifest(folder: Path) -> Manifest:
     try:
-        manifest = Manifest.model_validate_json((folder / MANIFEST).read_bytes())
-    except (OSError, ValidationError):
-        raise DamagedReleaseError(f"The release in {folder} has no readable {MANIFEST}.") from None
-    if manifest.format > FORMAT:
-        raise LookalikeError(
-            f"The release in {folder} has format {manifest.format}, and this lookalike reads up "
-            f"to {FORMAT}. Upgrade lookalike."
-        )
-    for name in [name for name in manifest.checksums if name.startswith(prefix)]:
-        if not (folder / name).is_file() or checksum(folder / name) != manifest.checksums[name]:
-            raise DamagedReleaseError(
-                f"The release in {folder} is damaged: {name} is lost or altered."
+        given = json.loads((folder / MANIFEST).read_bytes())
+        if given["format"] > FORMAT:
+            raise LookalikeError(
+                f"The release in {folder} has format {given['format']}, and this lookalike reads "
+                f"up to {FORMAT}. Upgrade lookalike."
             )
+        return migration.manifest(given) if given["format"] == 1 else Manifest(**given)
+    except (OSError, ValueError, KeyError, TypeError):
+        raise DamagedReleaseError(f"The release in {folder} has no readable {MANIFEST}.") from None
+
+
+def check_release(folder: Path) -> None:
+    _checked(folder, read_manifest(folder).files)
 
 
 def read_release(folder: Path) -> Release:
-    check_release(folder)
-    return _load(Release, folder)
+    return _load(Release, folder, CONTENTS)
 
 
-def read_origin(folder: Path) -> Origin:
-    check_release(folder, ORIGIN)
-    return _load(Origin, folder / ORIGIN)
-
-
-def _load(kind: type[Part], folder: Path) -> Part:
-    try:
-        return kind.load(folder)
-    except (OSError, ValueError):
-        raise DamagedReleaseError(f"The release in {folder} can't be read. Train again.") from None
+def read_provenance(folder: Path) -> Provenance:
+    return _load(Provenance, folder, PROVENANCE)
 
 
 def read_graph(folder: Path, encoder: Encoder) -> Graph:
-    return Graph(*((folder / f"{encoder.key}{suffix}").read_bytes() for suffix in SUFFIXES))
+    files = _checked(folder, read_manifest(folder).parts.get(encoder.key, {}))
+    by_suffix = {file.suffix: file for file in files}
+    return Graph(*(by_suffix[suffix].read_bytes() for suffix in SUFFIXES))
+
+
+def _load(kind: type[Part], folder: Path, part: str) -> Part:
+    manifest = read_manifest(folder)
+    try:
+        file = _checked(folder, manifest.parts[part])[-1]
+        text = migration.migrate(part, file) if manifest.format == 1 else file.read_bytes()
+        return kind.model_validate_json(text, context=file.parent)
+    except (OSError, ValueError, LookupError):
+        raise DamagedReleaseError(f"The release in {folder} can't be read. Train again.") from None
+
+
+def _checked(folder: Path, checksums: Mapping[str, str]) -> list[Path]:
+    for name, expected in checksums.items():
+        if not (folder / name).is_file() or checksum(folder / name) != expected:
+            raise DamagedReleaseError(
+                f"The release in {folder} is damaged: {name} is lost or altered."
+            )
+    return [folder / name for name in checksums]

@@ -4,28 +4,51 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from mlflow.models import ModelSignature
+from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 
+from lookalike.photos.box import Box
 from lookalike.release.answers import DEFAULT_RESULTS, Options
-from lookalike.release.engine import Engine, Query
+from lookalike.release.fetching import fetch_files
+from lookalike.release.query import Query
+from lookalike.release.shop import Shop
 
 COLUMNS = ["label", "confidence", "unsure", "attributes", "confidences", "results", "error"]
+INPUTS = {"photo": "binary", "id": "string", "box": "string"}
+PARAMS = [
+    ParamSpec("k", "long", DEFAULT_RESULTS),
+    ParamSpec("filter", "string", [], (-1,)),
+    ParamSpec("one_per_style", "boolean", False),
+    ParamSpec("diversity", "double", 0.0),
+    ParamSpec("include_sold_out", "boolean", False),
+]
+SIGNATURE = ModelSignature(
+    inputs=Schema([ColSpec(kind, name, required=False) for name, kind in INPUTS.items()]),
+    params=ParamSchema(PARAMS),
+)
 
 
 class LookalikeModel:
     """Takes bytes and never paths, so a served model can't be made to read its host's files."""
 
     def __init__(self, folder: Path) -> None:
-        self._engine = Engine(folder)
+        fetch_files(folder)
+        self._shop = Shop(folder)
 
-    def predict(self, photos: pd.DataFrame, params: dict[str, Any] | None = None) -> pd.DataFrame:
-        queries = [Query("", bytes(content)) for content in photos["photo"]]
-        params = params or {}
-        if k := params.get("k", DEFAULT_RESULTS):
-            sold_out = params.get("include_sold_out", False)
-            options = Options(k, params.get("filter", []), include_sold_out=sold_out)
-        answers = self._engine.search(queries, options) if k else self._engine.tag(queries)
-        rows = [dict.fromkeys(COLUMNS) | answer.model_dump(exclude={"photo"}) for answer in answers]
-        return pd.DataFrame(rows, index=photos.index, columns=COLUMNS, dtype=object)
+    def predict(self, rows: pd.DataFrame, params: dict[str, Any] | None = None) -> pd.DataFrame:
+        given = {spec.name: spec.default for spec in PARAMS} | (params or {})
+        queries = [_query(row) for row in rows.to_dict("records")]
+        options = given["k"] and Options(filters=given.pop("filter"), **given)
+        answers = (
+            self._shop.iter_search(queries, options) if options else self._shop.iter_tags(queries)
+        )
+        cells = [dict.fromkeys(COLUMNS) | answer.model_dump() for answer in answers]
+        return pd.DataFrame(cells, index=rows.index, columns=COLUMNS, dtype=object)
+
+
+def _query(row: dict[str, Any]) -> Query:
+    photo, id, box = (None if pd.isna(row.get(name)) else row[name] for name in INPUTS)
+    return Query(content=None if photo is None else bytes(photo), box=Box.of(box), id=id or None)
 
 
 def _load_pyfunc(folder: str) -> LookalikeModel:

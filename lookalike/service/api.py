@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from inspect import signature
 from io import BytesIO
-from typing import Annotated, TypeVar
+from typing import Annotated, TypeVar, cast
 
 from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, Depends, HTTPException, Request, Response, UploadFile
@@ -23,7 +23,8 @@ from lookalike.release.answers import (
     Similar,
     Tag,
 )
-from lookalike.release.engine import Engine, Query
+from lookalike.release.query import Query
+from lookalike.release.shop import Shop
 from lookalike.service.champion import Champion, Live
 from lookalike.service.metrics import PHOTOS
 from lookalike.service.overview import Overview
@@ -32,7 +33,7 @@ from lookalike.service.settings import MAX_DECODING_MEGAPIXELS
 from lookalike.service.versioning import VERSION_KEY
 
 Answer = TypeVar("Answer", bound=Tag)
-Explain = Callable[[Engine, Query], Image]
+Explain = Callable[[Shop, Query], Image]
 
 BoxText = Annotated[
     str | None, Parameter(description="`LEFT,TOP,RIGHT,BOTTOM`, in pixels or in shares up to 1.")
@@ -71,7 +72,7 @@ def create_api(champion: Champion, threads: int, explain: Explain | None) -> API
     def query(photo: UploadFile, box: str | None) -> Query:
         with photo.file as file:  # Closed at once, so that the bytes aren't held twice.
             content = file.read()
-        return Query(photo.filename or "photo", content, Box.parse(box) if box else None, budget)
+        return Query(photo.filename or "photo", content, Box.of(box), budget)
 
     async def serving(request: Request) -> Live:
         live = champion.live
@@ -91,14 +92,14 @@ def create_api(champion: Champion, threads: int, explain: Explain | None) -> API
     @api.post("/tag", dependencies=only("box"))
     async def tag(live: Serving, photo: UploadFile, box: BoxText = None) -> Tag:
         """What the photo shows."""
-        return await answer(lambda: live.engine.tag([query(photo, box)]))
+        return await answer(lambda: live.shop.iter_tags([query(photo, box)]))
 
     @api.post("/search", dependencies=only("box", *options))
     async def search(
         live: Serving, asked: Asked, photo: UploadFile, box: BoxText = None
     ) -> Lookalikes:
         """What the photo shows, and the k products that look most like it."""
-        return await answer(lambda: live.engine.search([query(photo, box)], asked, live.among))
+        return await answer(lambda: live.shop.iter_search([query(photo, box)], asked, live.mask))
 
     @api.post("/explain", dependencies=only("box"), response_class=Response)
     async def explanation(live: Serving, photo: UploadFile, box: BoxText = None) -> Response:
@@ -107,7 +108,7 @@ def create_api(champion: Champion, threads: int, explain: Explain | None) -> API
             raise HTTPException(404, "Explanations need TensorFlow, which this service lacks.")
 
         def draw() -> bytes:
-            explain(live.engine, query(photo, box)).save(png := BytesIO(), "PNG")
+            explain(live.shop, query(photo, box)).save(png := BytesIO(), "PNG")
             return png.getvalue()
 
         return Response(await to_thread.run_sync(draw, limiter=explaining), media_type="image/png")
@@ -117,14 +118,15 @@ def create_api(champion: Champion, threads: int, explain: Explain | None) -> API
     @api.get("/products/{id:product}/similar", dependencies=only(*options))
     def similar(live: Serving, asked: Asked, id: str) -> Similar:
         """The k products that look most like this one."""
-        return live.engine.release.similar([id], asked, live.among)[0]
+        live.shop.release.position(id)
+        return cast(Similar, next(live.shop.iter_search([Query(id=id)], asked, live.mask)))
 
     @api.get("/products/thumbnail", dependencies=only("id"), response_class=Response)
     @api.get("/products/{id:product}/thumbnail", dependencies=only(), response_class=Response)
     async def thumbnail(live: Serving, id: str) -> Response:
         """A small JPEG of the product's first photo."""
-        release = live.engine.release
-        jpeg = release.shelf.thumbnails[release.position(id)]
+        release = live.shop.release
+        jpeg = release.products.thumbnails[release.position(id)]
         return Response(
             jpeg, headers={"Cache-Control": "private, max-age=300"}, media_type="image/jpeg"
         )

@@ -8,16 +8,18 @@ from time import monotonic, sleep
 
 import numpy as np
 
+from lookalike.api.loading import load
 from lookalike.errors import LookalikeError
-from lookalike.monitoring.queries import QueryLog
+from lookalike.index.product_table import ProductTable
+from lookalike.lifecycle.drift.query_log import QueryLog
 from lookalike.progress import say
-from lookalike.release.engine import Engine
-from lookalike.release.shelf import Shelf
+from lookalike.release.folder import check_release
+from lookalike.release.shop import Shop
 from lookalike.service.connections import stop_pooling_sqlite
 from lookalike.service.hidden import HiddenProducts
 from lookalike.service.metrics import FAILING, UNMATCHED, VERSION
 from lookalike.service.settings import ServiceSettings
-from lookalike.stored import Array
+from lookalike.storage.stored import Array
 from lookalike.tracking.registry import Registry, Version
 
 FOLLOW_SECONDS, HIDE_SECONDS, LOG_SECONDS, RETRY_SECONDS = 2, 5, 10, 60
@@ -29,8 +31,8 @@ class Live:
     """A request takes one of these as it starts, and is answered from that one alone."""
 
     version: Version
-    engine: Engine
-    among: Array | None = None
+    shop: Shop
+    mask: Array | None = None
 
 
 class Champion:
@@ -40,13 +42,11 @@ class Champion:
         self._log = QueryLog() if settings.log_queries else None
         self._swapping, self._retry_at = Lock(), ((0, ""), 0.0)
         self._unmatched: list[str] = []
-        # A worker may be started again months later, when that first version is long gone.
-        first = registry.champion() if settings.follows else registry.version(settings.version)
-        self.live = self._open(registry, first)
+        self.live = self._open(registry, registry.find(settings.version))
         self._hidden = HiddenProducts(settings.hide, self._matching) if settings.hide else None
         self._swap()
         # Each on its own thread: a registry that hangs must not hold up the hidden products.
-        if settings.follows:
+        if not settings.version.isdecimal():
             _repeat("following the champion", self._follow, FOLLOW_SECONDS)
         if self._hidden:
             _repeat("reading the hidden products", self._hide, HIDE_SECONDS)
@@ -57,23 +57,24 @@ class Champion:
         threads = (
             self._settings.threads if self._settings.workers > 1 or self._settings.cores else 0
         )
-        engine = Engine(registry.folder(version), threads)
-        engine.warm_up(["LATENCY", "THROUGHPUT"])
+        check_release(folder := registry.folder(version))
+        shop = load(folder, threads=threads)
+        shop.warm_up(["LATENCY", "THROUGHPUT"])
         if self._log:
-            engine.watch = partial(self._log.add, version.models)
-        return Live(version, engine)
+            shop.watch = partial(self._log.add, version.models)
+        return Live(version, shop)
 
     def _swap(self, new: Live | None = None) -> None:
         with self._swapping:
             live = new or self.live
-            self.live = replace(live, among=self._mask(live.engine.release.shelf))
+            self.live = replace(live, mask=self._mask(live.shop.release.products))
         VERSION.set(live.version.version)
 
     def _matching(self, name: str) -> list[int]:
-        return self.live.engine.release.shelf.matching(name)
+        return self.live.shop.release.products.matching(name)
 
-    def _mask(self, shelf: Shelf) -> Array | None:
-        found = {name: shelf.matching(name) for name in (self._hidden.ids if self._hidden else ())}
+    def _mask(self, table: ProductTable) -> Array | None:
+        found = {name: table.matching(name) for name in (self._hidden.ids if self._hidden else ())}
         unmatched = sorted(name for name, products in found.items() if not products)
         if unmatched and unmatched != self._unmatched:
             say(
@@ -84,14 +85,14 @@ class Champion:
         UNMATCHED.set(len(unmatched))
         if not found:
             return None
-        among = np.ones(len(shelf), bool)
-        among[[product for products in found.values() for product in products]] = False
-        return among
+        mask = np.ones(len(table), bool)
+        mask[[product for products in found.values() for product in products]] = False
+        return mask
 
     def _follow(self) -> None:
         # Opened anew, which refuses while a home that is being restored has no database.
         registry = Registry(self._settings.name)
-        champion, serving = registry.champion(), self.live.version
+        champion, serving = registry.find(self._settings.version), self.live.version
         # A restored registry gives its numbers out again, to other releases.
         release = champion.version, champion.run_id
         if release == (serving.version, serving.run_id):

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Callable
 
-from lookalike.catalog.names import plain
+from lookalike.catalog.names import normalize
+from lookalike.catalog.sources.fetcher import Fetcher
 from lookalike.catalog.tables.delimited import read_delimited
 from lookalike.catalog.tables.table import as_text
 from lookalike.errors import LookalikeError
-from lookalike.sources.addresses import shown
-from lookalike.sources.fetcher import Fetcher
+from lookalike.storage.addresses import redact_url
 
 # The first of these that a table has is read.
 COLUMNS = ("id", "g:id", "sku", "variant sku", "item_group_id", "style", "handle")
@@ -20,7 +20,7 @@ class HiddenProducts:
     """From a file, link or S3 object with an id, style or SKU on each line, or from a CSV."""
 
     def __init__(self, address: str, is_known: Callable[[str], object] = lambda id: False) -> None:
-        self._address, self._stamp, self._is_known = address, "", is_known
+        self._address, self._etag, self._is_known = address, "", is_known
         self._fetcher = Fetcher()
         self.ids: set[str] = set()
         self.reload()
@@ -28,12 +28,12 @@ class HiddenProducts:
     def reload(self) -> bool:
         """Whether the list has changed."""
         try:
-            content, stamp = self._fetcher.fetch(self._address, self._stamp)
+            content, etag = self._fetcher.fetch(self._address, self._etag)
             ids = self.ids if content is None else self._ids_in(as_text(content)[0])
         except LookalikeError as error:
             self._fetcher = Fetcher()  # The old one would take a host that was down to stay so.
-            raise LookalikeError(f"{shown(self._address)}: {error.message}") from None
-        has_changed, self.ids, self._stamp = ids != self.ids, ids, stamp
+            raise LookalikeError(f"{redact_url(self._address)}: {error.message}") from None
+        has_changed, self.ids, self._etag = ids != self.ids, ids, etag
         return has_changed
 
     def _ids_in(self, text: str) -> set[str]:
@@ -44,7 +44,7 @@ class HiddenProducts:
         if MARKUP_OR_JSON.match(text) and not self._is_known(lines[0]):
             raise refusal
         table = read_delimited(text, COLUMNS)
-        header = list(map(plain, table.header))
+        header = list(map(normalize, table.header))
         # Among bare ids, one may happen to be called as a column is.
         for at in (header.index(c) for c in COLUMNS if c in header and not self._is_known(c)):
             return {id for line in table.lines for id in line.cells[at : at + 1] if id}

@@ -9,7 +9,7 @@ from lookalike.release.answers import Options
 from lookalike.release.contents import thumbnail_address
 from lookalike.service.champion import Live
 
-MOST_VALUES, MOST_CELLS, EXAMPLES = 200, 5000, 8
+MAX_VALUES, MAX_CELLS, EXAMPLES = 200, 5000, 8
 
 
 class Overview(BaseModel):
@@ -24,22 +24,22 @@ class Overview(BaseModel):
 
     @classmethod
     def of(cls, live: Live, explains: bool) -> Self:
-        release = live.engine.release
-        shelf = release.shelf
+        release = live.shop.release
+        table = release.products
         values = {
-            shelf.name_of(name): distinct
-            for name, column in shelf.columns.items()
-            if len(column.values) <= MOST_CELLS
-            and len(distinct := column.distinct_values()) <= MOST_VALUES
+            table.name_of(name): distinct
+            for name, column in table.columns.items()
+            if len(column.values) <= MAX_CELLS
+            and len(distinct := column.distinct_values()) <= MAX_VALUES
         }
-        among = release.wanted(Options(), live.among).among
-        shown = np.arange(len(shelf)) if among is None else np.flatnonzero(among)
+        mask = release.search_params(Options(), live.mask).mask
+        shown = np.arange(len(table)) if mask is None else np.flatnonzero(mask)
         examples = np.random.default_rng(0).choice(shown, min(EXAMPLES, len(shown)), replace=False)
         return cls(
             version=live.version.version,
-            products=len(shelf),
-            label_column=shelf.label_column,
+            products=len(table),
+            label_column=table.label_column,
             values=values,
-            examples=[thumbnail_address(shelf.ids.text(product)) for product in examples],
-            explains=explains and bool(release.models.ensemble.classes),
+            examples=[thumbnail_address(table.ids.text(product)) for product in examples],
+            explains=explains and bool(release.models.classifier.classes),
         )

@@ -10,8 +10,7 @@ MAX_HELD_MEGABYTES, MAX_DECODING_MEGAPIXELS = 200, 160
 
 class ServiceSettings(Settings):
     name: str
-    version: int
-    follows: bool = True
+    version: str = "champion"  # An alias is followed as it moves.
     hide: str | None = None
     log_queries: bool = False
     workers: int = 1

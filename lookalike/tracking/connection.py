@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from lookalike.environment import home
-from lookalike.relocation.moves import DEFAULT_HOME, local_path, pending_move
-from lookalike.relocation.rewriting import relocate, try_to_relocate
+from lookalike.storage.home import DEFAULT_HOME, home
+from lookalike.storage.moves import local_path, pending_move
+from lookalike.storage.relocation import relocate, try_to_relocate
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient

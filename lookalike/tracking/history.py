@@ -3,8 +3,8 @@
 from datetime import datetime
 
 from lookalike.tracking.connection import connect
+from lookalike.tracking.run_lock import is_alive
 from lookalike.tracking.runs import OUTCOME, PIPELINE_RUN
-from lookalike.tracking.turns import is_alive
 
 
 def last_run(experiment: str) -> dict[str, str] | None:

@@ -2,20 +2,23 @@
 
 from importlib.metadata import version
 from pathlib import Path
+from shutil import copytree, ignore_patterns
 from tempfile import TemporaryDirectory
 
 import mlflow.pyfunc
-from mlflow.models import ModelSignature
-from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 
 import lookalike
-from lookalike.features.cache import FeatureCache
-from lookalike.release.answers import DEFAULT_RESULTS
+from lookalike.embedding.cache import FeatureCache
 from lookalike.release.contents import Release
+from lookalike.release.fetching import link_or_copy
 from lookalike.release.folder import write_release
-from lookalike.release.origin import Origin
-from lookalike.tracking.registry import CONFIG, Registry, Version
+from lookalike.release.manifest import MANIFEST, Manifest
+from lookalike.release.provenance import Provenance
+from lookalike.release.pyfunc import SIGNATURE
+from lookalike.storage.moves import local_path
+from lookalike.tracking.registry import CONFIG, RELEASE_FOLDER, Registry, Version
 from lookalike.tracking.runs import Run
+from lookalike.tracking.shared_files import SharedFiles
 
 QUERY_PACKAGES = (
     "click",
@@ -31,38 +34,37 @@ QUERY_PACKAGES = (
 )
 
 
-def publish(release: Release, origin: Origin, run: Run, cache: FeatureCache) -> Version:
+def publish(release: Release, provenance: Provenance, run: Run, cache: FeatureCache) -> Version:
+    shared = SharedFiles(run)
+    manifest = write_release(shared.write, release, provenance, cache.graph)
+    manifest.store = None if shared.folder else shared.address
     with run.artifacts("model") as folder:
-        _save_model(folder, release, origin, cache)
-        (folder / CONFIG).write_text(origin.config.model_dump_json(indent=1))
-    catalog = origin.catalog
+        _save_model(folder, manifest)
+        (folder / CONFIG).write_text(provenance.config.model_dump_json(indent=1))
+    if shared.folder and (files := local_path(run.client.get_run(run.id).info.artifact_uri)):
+        for name in manifest.files:
+            link_or_copy(shared.folder / name, files / "model" / RELEASE_FOLDER / name)
+    catalog = provenance.catalog
     tags = {
         "products": len(catalog.products),
         "source": catalog.source,
         "models": release.models.id,
     }
-    return Registry(origin.config.name).add(run.id, "model", tags)
+    return Registry(provenance.config.name).add(run.id, "model", tags)
 
 
-def _save_model(folder: Path, release: Release, origin: Origin, cache: FeatureCache) -> None:
+def _save_model(folder: Path, manifest: Manifest) -> None:
     """The model carries our code, so it needs only public packages wherever it is loaded."""
     with TemporaryDirectory() as scratch:
-        release_folder = Path(scratch, "release")
-        write_release(release_folder, release, origin, cache.graph)
+        release, code = Path(scratch, "release"), Path(scratch, "lookalike")
+        release.mkdir()
+        (release / MANIFEST).write_text(manifest.model_dump_json(indent=1))
+        copytree(lookalike.__path__[0], code, ignore=ignore_patterns("sample", "__pycache__"))
         mlflow.pyfunc.save_model(
             str(folder),
             loader_module="lookalike.release.pyfunc",
-            data_path=str(release_folder),
-            code_paths=list(lookalike.__path__),
+            data_path=str(release),
+            code_paths=[str(code)],
             pip_requirements=[f"{name}=={version(name)}" for name in QUERY_PACKAGES],
-            signature=ModelSignature(
-                inputs=Schema([ColSpec("binary", "photo")]),
-                params=ParamSchema(
-                    [
-                        ParamSpec("k", "long", DEFAULT_RESULTS),
-                        ParamSpec("filter", "string", [], (-1,)),
-                        ParamSpec("include_sold_out", "boolean", False),
-                    ]
-                ),
-            ),
+            signature=SIGNATURE,
         )

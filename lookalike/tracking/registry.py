@@ -12,11 +12,12 @@ from mlflow.exceptions import MlflowException
 
 from lookalike.config import Config
 from lookalike.config.catalog import SAMPLES
-from lookalike.environment import home
-from lookalike.errors import LookalikeError
-from lookalike.stored import Stored
+from lookalike.errors import LookalikeError, suggest
+from lookalike.release.manifest import MANIFEST, Manifest
+from lookalike.storage.home import home
+from lookalike.storage.stored import Stored
 from lookalike.tracking.connection import connect, has_runs, relocated, tracking_uri
-from lookalike.tracking.copies import local_folder
+from lookalike.tracking.downloads import local_folder
 
 CHAMPION = "champion"
 RELEASE_FOLDER = "data/release"
@@ -120,6 +121,16 @@ class Registry:
             raise self._no_release()
         return version
 
+    def find(self, wanted: int | str) -> Version:
+        """By its number, or by an alias."""
+        if wanted == CHAMPION:
+            return self.champion()
+        aliases = {} if str(wanted).isdecimal() else self.aliases()
+        if not (str(wanted).isdecimal() or wanted in aliases):
+            hint = suggest(str(wanted), aliases) if aliases else ""
+            raise LookalikeError(f"{self._name!r} has no version or alias {wanted!r}. {hint}")
+        return self.version(int(aliases.get(str(wanted), wanted)))
+
     def version(self, number: int) -> Version:
         try:
             return _version(self._client.get_model_version(self._name, str(number)))
@@ -133,23 +144,29 @@ class Registry:
         return self._client.get_run(version.run_id).data.metrics
 
     def config(self, version: Version) -> Config:
-        model = self._model(version)
-        try:
-            with TemporaryDirectory() as folder:
-                file = download_artifacts(
-                    f"{model}/{CONFIG}", dst_path=folder, tracking_uri=tracking_uri()
-                )
-                return Config.model_validate_json(Path(file).read_bytes())
-        except (MlflowException, OSError) as error:
-            raise LookalikeError(
-                f"Can't get the settings of version {version.version}: {error}"
-            ) from None
+        return Config.model_validate_json(self._read(version, CONFIG))
+
+    def files(self, version: Version) -> list[str]:
+        return list(
+            Manifest.model_validate_json(self._read(version, f"{RELEASE_FOLDER}/{MANIFEST}")).files
+        )
 
     def set_config(self, version: Version, config: Config) -> None:
         self._client.log_text(version.run_id, config.model_dump_json(indent=1), f"model/{CONFIG}")
 
     def folder(self, version: Version) -> Path:
         return local_folder(f"{self._model(version)}/{RELEASE_FOLDER}", self._name, version.run_id)
+
+    def _read(self, version: Version, name: str) -> bytes:
+        address = f"{self._model(version)}/{name}"
+        try:
+            with TemporaryDirectory() as folder:
+                file = download_artifacts(address, dst_path=folder, tracking_uri=tracking_uri())
+                return Path(file).read_bytes()
+        except (MlflowException, OSError) as error:
+            raise LookalikeError(
+                f"Can't get {name} of version {version.version}: {error}"
+            ) from None
 
     def _model(self, version: Version) -> str:
         number = str(version.version)

@@ -1,6 +1,7 @@
 """Which releases and reports are kept."""
 
 from collections.abc import Callable
+from itertools import chain
 from time import time
 
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
@@ -9,6 +10,7 @@ from lookalike.config.operations import KeepConfig
 from lookalike.tracking.connection import may_delete, tracking_uri
 from lookalike.tracking.registry import Registry
 from lookalike.tracking.runs import FILES, PIPELINE_RUN, Run
+from lookalike.tracking.shared_files import SharedFiles
 
 DAY = 86_400
 HOLDS_KEPT = 3
@@ -35,7 +37,7 @@ def versions_to_keep(registry: Registry, config: KeepConfig) -> set[int]:
 def prune_runs(
     name: str, current: Run, config: KeepConfig, drop_step_outputs: Callable[[str], None]
 ) -> None:
-    """A run gives up its steps' outputs, then its release, then its reports. Its figures stay."""
+    """A run gives up its steps' outputs, then its release, then its reports. Its metrics stay."""
     registry, client = Registry(name), current.client
     kept, serving = versions_to_keep(registry, config), set()
     for version in registry.versions():
@@ -62,3 +64,4 @@ def prune_runs(
                     artifacts.delete_artifacts(file.path)
         if left != files:
             client.set_tag(id, FILES, left)
+    SharedFiles(current).prune(lambda: chain(*map(registry.files, registry.versions())))

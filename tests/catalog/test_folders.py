@@ -13,7 +13,7 @@ def test_folders_give_labels_and_the_split(tmp_path):
     sizes = {"Train/hat": 3, "Train/shoe": 3, "val/hat": 1, "test/Hat ": 2, "Train/.cache": 1}
     catalog = read(write_folders(tmp_path, sizes))
     assert catalog.classes == ["hat", "shoe"]
-    assert Counter((product.side, product.label) for product in catalog.products) == {
+    assert Counter((product.split, product.label) for product in catalog.products) == {
         ("train", "hat"): 3,
         ("train", "shoe"): 3,
         ("validation", "hat"): 1,

@@ -18,7 +18,7 @@ def rows(sizes, **settings):
 
 
 def classes(sizes, **settings):
-    return Counter((row.side, row.label) for row in rows(sizes, **settings))
+    return Counter((row.split, row.label) for row in rows(sizes, **settings))
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,8 @@ import pytest
 from PIL import Image
 
 from lookalike.catalog.reader import read_catalog
+from lookalike.catalog.sources import disk
 from lookalike.config import CatalogConfig
-from lookalike.sources import disk
 from tests.commands import json_lines, lookalike
 from tests.shops import encoded, photo, read, write_folders
 
@@ -76,10 +76,10 @@ def test_a_copy_saved_again_is_on_its_originals_side(tmp_path):
         cloud(seed).save(tmp_path / f"{seed}-a.png")
         cloud(seed).resize((150, 186)).save(tmp_path / f"{seed}-b.jpg", quality=50)
     products = read(tmp_path, test_share=0.7).products
-    assert len({product.photos[0].likeness for product in products}) == 40
+    assert len({product.photos[0].duplicate_group for product in products}) == 40
     for one, other in zip(products[::2], products[1::2], strict=True):
-        assert (one.side, one.fold) == (other.side, other.fold)
-    assert {product.side for product in products} >= {"train", "test"}
+        assert (one.split, one.fold) == (other.split, other.fold)
+    assert {product.split for product in products} >= {"train", "test"}
 
 
 def test_a_file_replaced_with_its_old_time_and_size_is_a_change(tmp_path, cache, monkeypatch):

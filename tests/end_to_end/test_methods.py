@@ -10,9 +10,9 @@ import yaml
 from mlflow.artifacts import download_artifacts
 from PIL import Image
 
-from lookalike.backbones.presets import BACKBONES, Application
-from lookalike.cli.run_config import SHIPPED
+from lookalike.api.run_config import SHIPPED
 from lookalike.config import MemberConfig
+from lookalike.config.backbones import BACKBONES, Application
 from lookalike.release.engine import Engine
 from lookalike.tracking.connection import tracking_uri
 from lookalike.tracking.registry import Registry
@@ -87,7 +87,7 @@ def test_a_frozen_start_keeps_the_earlier_members_features(trained):
     def first_kernel(name, member):
         registry = Registry(trained(name))
         engine = Engine(registry.folder(registry.champion()))
-        encoder = engine.release.models.ensemble.member(member).encoder
+        encoder = engine.release.models.classifier.member(member).encoder
         return np.load(BytesIO(engine.graph(encoder).trained))["body-0"]
 
     earlier = first_kernel("plain-cnn", "cnn")

@@ -3,8 +3,8 @@ import subprocess
 import httpx
 import pytest
 
-from lookalike.environment import home
 from lookalike.release.folder import MANIFEST
+from lookalike.storage.home import home
 from tests.commands import BIN, free_port, json_lines, status, train
 
 

@@ -10,10 +10,10 @@ from apscheduler.events import EVENT_JOB_EXECUTED
 from apscheduler.schedulers.blocking import BlockingScheduler
 from zenml.client import Client
 
-from lookalike.cron import Cron
-from lookalike.environment import home
-from lookalike.monitoring import reports
-from lookalike.monitoring.queries import logged_queries
+from lookalike.lifecycle.cron import Cron
+from lookalike.lifecycle.drift import reports
+from lookalike.lifecycle.drift.query_log import logged_queries
+from lookalike.storage.home import home
 from lookalike.tracking.connection import connect
 from lookalike.tracking.registry import Registry
 from tests.alerter import posted

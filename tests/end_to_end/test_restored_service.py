@@ -8,8 +8,8 @@ from urllib.parse import quote
 import pytest
 from mlflow import MlflowClient
 
-from lookalike.release.folder import read_graph, read_origin, read_release, write_release
-from lookalike.release.shelf import Shelf
+from lookalike.index.product_table import ProductTable
+from lookalike.release.folder import read_graph, read_provenance, read_release, write_release
 from lookalike.tracking.registry import RELEASE_FOLDER, Registry
 from tests.commands import serving, wait_for
 
@@ -17,14 +17,14 @@ IDS = [".", "..", "a/../b", "/", "a//b/", "50%", "%2F", "a#b", "a?k=1", "a\nb", 
 
 
 def with_other_ids(folder, into):
-    release, origin = read_release(folder), read_origin(folder)
-    shelf, products = release.shelf, list(origin.catalog.products)
+    release, origin = read_release(folder), read_provenance(folder)
+    table, products = release.products, list(origin.catalog.products)
     for n, id in enumerate(IDS):
         products[n] = replace(products[n], id=id, style=f"style-{n // 2}", skus=(f"sku-{n}",))
     catalog = origin.catalog.model_copy(update={"products": products})
     thumbnails = [product.id.encode() for product in products]
-    shelf = Shelf.of(catalog, thumbnails, shelf.guesses, shelf.familiar)
-    release = release.model_copy(update={"shelf": shelf})
+    table = ProductTable.of(catalog, thumbnails, table.predictions, table.in_distribution)
+    release = release.model_copy(update={"shelf": table})
     write_release(into / RELEASE_FOLDER, release, origin, partial(read_graph, folder))
     return into
 

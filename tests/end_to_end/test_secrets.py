@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from lookalike.config.secrets import masked
-from lookalike.environment import home
+from lookalike.storage.home import home
 from lookalike.tracking.registry import Registry
 from tests.commands import lookalike, status, write_config
 from tests.servers import site

@@ -24,7 +24,7 @@ import threading
 from zenml.client import Client
 from zenml.stack.flavor import Flavor
 from file_alerter import FileAlerterFlavor
-from lookalike.backbones.graph import CompiledGraph
+from lookalike.embedding.graph import CompiledGraph
 from lookalike.cli.main import main
 
 client, request = Client(), Flavor.to_model(FileAlerterFlavor(), is_custom=True)

@@ -6,8 +6,8 @@ import pytest
 
 from lookalike.catalog import samples
 from lookalike.config import SAMPLE
-from lookalike.features.encoder import Encoder
-from lookalike.features.extraction import embed_photos
+from lookalike.embedding.encoder import Encoder
+from lookalike.embedding.extraction import embed_photos
 from lookalike.tracking.connection import connect
 from steps import preprocess
 from steps.context import feature_cache

@@ -5,8 +5,8 @@ import os
 
 import pytest
 
-from lookalike.backbones.weights import find_weights
 from lookalike.config import MemberConfig
+from lookalike.embedding.backbones.weights import find_weights
 from lookalike.environment import USAGE_REPORTING_OFF
 from tests.commands import SMALL_MEMBER, run, write_config
 

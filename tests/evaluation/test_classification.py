@@ -1,10 +1,14 @@
 import numpy as np
 import pytest
 
-from lookalike.evaluation.classification import Predictions, classification_figures, per_class
+from lookalike.evaluation.classification import (
+    LabelledPredictions,
+    classification_metrics,
+    per_class,
+)
 from lookalike.evaluation.plots import plot_confusion, plot_roc
 
-PREDICTIONS = Predictions.of(
+PREDICTIONS = LabelledPredictions.of(
     ["a", "b"], ["a", "a", "b", "c"], np.array([[0.9, 0.1], [0.3, 0.7], [0.2, 0.8], [0.6, 0.4]])
 )
 
@@ -23,16 +27,16 @@ def test_figures_match_those_worked_out_on_paper():
         "auc_macro": (0.75 + 1 + 0.5) / 3,
         "calibration_error": (0.1 + 0.7 + 0.2 + 0.6) / 4,
     }
-    figures = classification_figures(PREDICTIONS, np.arange(4))
-    assert {name: figures[name] for name in expected} == pytest.approx(expected, abs=1e-3)
+    values = classification_metrics(PREDICTIONS, np.arange(4))
+    assert {name: values[name] for name in expected} == pytest.approx(expected, abs=1e-3)
 
 
 def test_the_interval_counts_groups_and_not_photos():
-    four_photos_each = Predictions(
+    four_photos_each = LabelledPredictions(
         PREDICTIONS.classes, PREDICTIONS.truth.repeat(4), PREDICTIONS.probabilities.repeat(4, 0)
     )
-    figures = classification_figures(four_photos_each, np.arange(4).repeat(4))
-    assert (figures["accuracy_low"], figures["test_groups"]) == (pytest.approx(0.15, abs=1e-3), 4)
+    values = classification_metrics(four_photos_each, np.arange(4).repeat(4))
+    assert (values["accuracy_low"], values["test_groups"]) == (pytest.approx(0.15, abs=1e-3), 4)
 
 
 def test_a_class_that_was_not_learned_is_in_the_table():
@@ -43,5 +47,5 @@ def test_a_class_that_was_not_learned_is_in_the_table():
 @pytest.mark.parametrize("plot", [plot_confusion, plot_roc])
 def test_plots_take_many_classes_with_any_names(tmp_path, plot):
     names = [rf"$\oops{number}$" for number in range(40)]
-    plot(Predictions.of(names, names, np.eye(40)), tmp_path / "plot.png")
+    plot(LabelledPredictions.of(names, names, np.eye(40)), tmp_path / "plot.png")
     assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")

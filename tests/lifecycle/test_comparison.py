@@ -7,7 +7,7 @@ from lookalike.catalog.products import Catalog, Photo
 from lookalike.lifecycle.champion import Champion
 from lookalike.lifecycle.measures import Measure
 from lookalike.lifecycle.smoke_test import fails_in_new_process
-from lookalike.release.origin import Origin
+from lookalike.release.provenance import Provenance
 from tests.releases import made_release, product
 
 
@@ -31,14 +31,16 @@ def test_what_the_champion_learned_from_is_never_its_test(cache):
     old = Catalog(source="", products=learned, classes=[], problems=[])
     champion = Champion(None)
     vars(champion).update(
-        origin=Origin.model_construct(catalog=old, earlier=None),
+        provenance=Provenance.model_construct(catalog=old, earlier=None),
         release=made_release(cache, learned, np.eye(3, dtype="f2")),
     )
     same_id = replace(product(0), photos=product(5).photos)
     near_copy = replace(product(6), photos=(Photo("", "other", copy_of="1-0"),))
-    now = [replace(p, side="test") for p in (same_id, near_copy, product(7, style="s"), product(8))]
+    now = [
+        replace(p, split="test") for p in (same_id, near_copy, product(7, style="s"), product(8))
+    ]
     adopted = champion.align_catalog(old.model_copy(update={"products": now}), keeps_labels=False)
-    assert [product.side for product in adopted.products] == ["train", "train", "train", "test"]
+    assert [product.split for product in adopted.products] == ["train", "train", "train", "test"]
 
 
 def test_a_release_that_does_not_load_fails_its_trial(tmp_path):

@@ -9,9 +9,9 @@ import pytest
 
 from lookalike.catalog.products import LABEL, Catalog, Photo, Problem, Product
 from lookalike.config import Config
+from lookalike.index.product_table import Predictions, ProductTable
 from lookalike.lifecycle.validation import ExportValidator
-from lookalike.release.models import Seen
-from lookalike.release.shelf import Guesses, Shelf
+from lookalike.models.model_set import ModelOutputs
 from tests.commands import SMALL_MEMBER
 
 VALUES = {LABEL: ["Bag", "Hat", "Shoe", "Top"], "colour": ["Blue", "Green", "Red"]}
@@ -36,19 +36,23 @@ def catalog_of(products, **more):
 
 def anomalies(products, **more):
     old = catalog_of(PRODUCTS)
-    guesses = {
-        column: Guesses(numbers=old.multi_hot(PRODUCTS, column, own).argmax(1), confidence=[1])
+    predictions = {
+        column: Predictions(numbers=old.multi_hot(PRODUCTS, column, own).argmax(1), confidence=[1])
         for column, own in VALUES.items()
     }
     champion = SimpleNamespace(
-        origin=SimpleNamespace(catalog=old, config=CONFIG),
-        release=SimpleNamespace(shelf=Shelf.of(old, [b""] * 400, guesses, np.ones(400, bool))),
+        provenance=SimpleNamespace(catalog=old, config=CONFIG),
+        release=SimpleNamespace(
+            products=ProductTable.of(old, [b""] * 400, predictions, np.ones(400, bool))
+        ),
         models=SimpleNamespace(values=VALUES, ensemble=SimpleNamespace(classes=VALUES[LABEL])),
         metrics={"accuracy": 0.99},
     )
 
     def predict(photos):  # A photo's digest starts with the class that it shows.
-        return Seen({LABEL: np.eye(4)[[int(photo.digest[0]) for photo in photos]]}, None, None)
+        return ModelOutputs(
+            {LABEL: np.eye(4)[[int(photo.digest[0]) for photo in photos]]}, None, None
+        )
 
     return ExportValidator(champion, catalog_of(products, **more), CONFIG, predict).anomalies()
 

@@ -6,7 +6,7 @@ import pytest
 from lookalike.photos.decode import decode
 from lookalike.release.answers import Options
 from lookalike.release.engine import Engine, Query
-from lookalike.release.folder import FORMAT, read_origin
+from lookalike.release.folder import FORMAT, read_provenance
 from tests.shops import encoded, photo
 
 
@@ -19,7 +19,10 @@ def test_a_release_of_every_format_opens_whole(number, tmp_path):
     first = answer.results[0]
     assert (first.id, first.attributes) == ("shoe-12", {"colour": "Blue", "price": "8"})
     assert first.score == pytest.approx(1, abs=0.01)
-    assert decode(engine.release.shelf.thumbnails[0]).size == (48, 64)
+    assert decode(engine.release.products.thumbnails[0]).size == (48, 64)
     assert len(list(engine.release.tag_products())) == 32
-    origin = read_origin(tmp_path)
-    assert (len(origin.learned_from.products), origin.config.members[0].backbone) == (32, "cnn")
+    provenance = read_provenance(tmp_path)
+    assert (len(provenance.learned_from.products), provenance.config.members[0].backbone) == (
+        32,
+        "cnn",
+    )

@@ -1,7 +1,7 @@
 import pytest
 
 from lookalike.errors import LookalikeError
-from lookalike.release.shelf import Shelf
+from lookalike.index.product_table import ProductTable
 from lookalike.service.hidden import HiddenProducts
 from tests.catalog.test_exports import MAGENTO, MERCHANT_TABLE, WOOCOMMERCE
 from tests.release.test_shelf import shelf_of
@@ -76,5 +76,5 @@ def test_styles_skus_and_feed_ids_name_their_products(tmp_path, text, matches):
         photo(name).save(tmp_path / f"{name}.png")
     (tmp_path / "export").write_text(text)
     shelf_of(read(tmp_path / "export").products).save(tmp_path / "shelf")
-    shelf = Shelf.load(tmp_path / "shelf")
-    assert {name: shelf.matching(name) for name in matches} == matches
+    table = ProductTable.load(tmp_path / "shelf")
+    assert {name: table.matching(name) for name in matches} == matches

@@ -57,7 +57,7 @@ def test_mlflow_answers_its_public_host_and_its_own_ui(tmp_path, monkeypatch):
     app.post(route)(lambda: {})
     init_fastapi_security(app)
 
-    for host, origin, status in [
+    for host, provenance, status in [
         ("mlflow.example", "https://mlflow.example", 200),
         ("mlflow.example:5000", "http://mlflow.example:5000", 200),
         ("127.0.0.1:5000", "http://127.0.0.1:5000", 200),
@@ -65,8 +65,8 @@ def test_mlflow_answers_its_public_host_and_its_own_ui(tmp_path, monkeypatch):
         ("other.example", "", 403),
         ("mlflow.example", "https://mlflow.example.other.example", 403),
     ]:
-        answer = TestClient(app).post(route, headers={"Host": host, "Origin": origin})
-        assert answer.status_code == status, (host, origin)
+        answer = TestClient(app).post(route, headers={"Host": host, "Origin": provenance})
+        assert answer.status_code == status, (host, provenance)
 
 
 def test_the_dockerfile_passes_its_linter():

@@ -11,7 +11,7 @@ import pytest
 
 from lookalike.config.operations import KeepConfig
 from lookalike.errors import LookalikeError
-from lookalike.relocation.moves import Move, all_moves, pending_move
+from lookalike.storage.moves import Move, all_moves, pending_move
 from lookalike.tracking.connection import connect, may_delete, tracking_uri
 from lookalike.tracking.registry import Registry
 from lookalike.tracking.retention import prune_runs

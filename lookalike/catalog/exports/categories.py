@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from lookalike.catalog.names import plain
+from lookalike.catalog.names import normalize
 
 # A shop files products under these too, and they say nothing of what a product is.
 PROMOTIONS = re.compile(
@@ -21,7 +21,7 @@ def main_category(paths: Iterable[str], deepest: bool = True) -> str:
     """The deepest path or else the first, passing over promotions where there is another."""
 
     def rank(path: str) -> tuple[bool, int]:
-        parts = [plain(part) for part in path.split(">")]
+        parts = [normalize(part) for part in path.split(">")]
         return not any(map(PROMOTIONS.fullmatch, parts)), deepest * len(parts)
 
     return max(paths, key=rank, default="")
@@ -32,8 +32,8 @@ class CategoryLists:
 
     def __init__(self, cells: Iterable[str]) -> None:
         lines = {line for cell in cells for line in cell.splitlines()}
-        self._whole = {plain(line) for line in lines}
-        self._roots = {plain(line.partition(">")[0]) for line in lines if ">" in line}
+        self._whole = {normalize(line) for line in lines}
+        self._roots = {normalize(line.partition(">")[0]) for line in lines if ">" in line}
 
     def paths_in(self, cell: str) -> list[str]:
         paths: list[str] = []
@@ -48,9 +48,9 @@ class CategoryLists:
         return [path.strip() for path in paths]
 
     def _starts_a_path(self, before: str, part: str, remainder: str) -> bool:
-        start = plain(part.partition(">")[0])
+        start = normalize(part.partition(">")[0])
         if start in self._roots or PROMOTIONS.fullmatch(start):
             return True
         if ENUMERATION.match(remainder):  # As in "Hats, Scarves & Gloves".
             return False
-        return ">" in part or {plain(before), plain(part)} <= self._whole
+        return ">" in part or {normalize(before), normalize(part)} <= self._whole

@@ -16,7 +16,7 @@ from lookalike.catalog.exports.styles import (
     filled,
     public_among,
 )
-from lookalike.catalog.names import plain
+from lookalike.catalog.names import normalize
 
 MARKS = ("sku", "product_type", "base_image")
 SALE = ("price", "special_price", "special_price_from_date", "special_price_to_date")
@@ -49,7 +49,7 @@ def styles(records: Iterable[Record], shop_url: str | None) -> Iterator[Style]:
             for options in children[key]
             if (sku := options.get("sku", "")) in rows and _is_enabled(rows[sku][1])
         ]
-        is_visible = plain(cells.get("visibility", "")) not in ("not visible individually", "1")
+        is_visible = normalize(cells.get("visibility", "")) not in ("not visible individually", "1")
         yield Style(
             where,
             cells["sku"],
@@ -70,7 +70,7 @@ def _described(cells: Cells, shop_url: str | None) -> Cells:
         "label": leaf(category),
         "title": cells.get("name", ""),
         "link": f"{key}.html" if shop_url and key else "",
-        "gender": next((part for part in category.split(">") if plain(part) in GENDERS), ""),
+        "gender": next((part for part in category.split(">") if normalize(part) in GENDERS), ""),
     } | public_among(_attributes(cells.get("additional_attributes", "")))
 
 
@@ -90,7 +90,7 @@ def _is_in_stock(cells: Cells) -> bool:
     if code_in(cells, "is_in_stock") == 0:
         return False
     # Only a simple product has a quantity of its own.
-    if plain(cells["product_type"]) != "simple" or code_in(cells, "allow_backorders"):
+    if normalize(cells["product_type"]) != "simple" or code_in(cells, "allow_backorders"):
         return True
     quantity, threshold = (code_in(cells, name) for name in ("qty", "out_of_stock_qty"))
     return quantity is None or quantity > (threshold or 0)

@@ -20,7 +20,7 @@ from lookalike.catalog.exports.styles import (
     first,
     public_among,
 )
-from lookalike.catalog.names import plain
+from lookalike.catalog.names import normalize
 from lookalike.catalog.stock import says_in_stock
 
 HANDLE, PHOTO = ("handle", "url handle"), ("image src", "product image url")
@@ -57,8 +57,8 @@ def styles(records: Iterable[Record], shop_url: str | None) -> Iterator[Style]:
             "gender": own.get("google shopping / gender", ""),
             "age group": own.get("google shopping / age group", ""),
         }
-        listed = plain(first(own, "published", "published on online store")) != "false"
-        published = listed and plain(own.get("status", "")) in ("", "active")
+        listed = normalize(first(own, "published", "published on online store")) != "false"
+        published = listed and normalize(own.get("status", "")) in ("", "active")
         gallery = [first(cells, *PHOTO) for _, cells in rows]
         cells = own | _metafields(own) | filled(ours)
         yield Style(where, handle, cells, gallery, variants, published)
@@ -69,7 +69,7 @@ def _variant(where: str, cells: Cells, product: Cells, varying: Collection[str])
         product.get(f"option{n} name", ""): cells.get(f"option{n} value", "") for n in (1, 2, 3)
     }
     is_untracked = any(name in cells for name in TRACKER) and not first(cells, *TRACKER)
-    sells_on = plain(first(cells, *POLICY)) in ("continue", "true")
+    sells_on = normalize(first(cells, *POLICY)) in ("continue", "true")
     has_some = says_in_stock(first(cells, *QUANTITY))
     own = {
         name: cell

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import inf
 
-from lookalike.catalog.names import plain, words_in
+from lookalike.catalog.names import normalize, words_in
 from lookalike.catalog.numbers import parse_numbers, parse_one
 from lookalike.catalog.products import Problem
 from lookalike.catalog.public_columns import names_colour
-from lookalike.sources.addresses import shown
+from lookalike.storage.addresses import redact_url
 
 # A line's cells, by the plain names of their columns.
 Cells = dict[str, str]
@@ -46,7 +46,9 @@ class Style:
     published: bool = True
 
 
-def fold(styles: Sequence[Style], lets_by: Callable[[Cells], bool]) -> Iterator[Record | Problem]:
+def fold(
+    styles: Sequence[Style], matches_rules: Callable[[Cells], bool]
+) -> Iterator[Record | Problem]:
     """A product for each colour that has photos of its own. Sizes look alike, and are folded."""
     prices = parse_numbers((v.price for style in styles for v in style.variants), are_prices=True)
     for style in styles:
@@ -56,7 +58,7 @@ def fold(styles: Sequence[Style], lets_by: Callable[[Cells], bool]) -> Iterator[
             continue
         colours, unused = _by_colour(style)
         for own, variants in colours:
-            if kept := [v for v in variants if lets_by(_cells(style, own, v))]:
+            if kept := [v for v in variants if matches_rules(_cells(style, own, v))]:
                 yield from (Problem("doubtful cell", v.doubt, v.where) for v in kept if v.doubt)
                 cheapest = min(kept, key=lambda v: (not v.in_stock, prices.get(v.price, inf)))
                 where = style.where if len(colours) == 1 else variants[0].where
@@ -64,7 +66,7 @@ def fold(styles: Sequence[Style], lets_by: Callable[[Cells], bool]) -> Iterator[
                 skus = {SKUS: "\n".join(sku for variant in kept for sku in variant.skus)}
                 yield where, _cells(style, own, kept[0]) | offer | skus
         for photo in unused:
-            reason = f"{shown(photo)} is given to no colour of {style.id}, so it is skipped"
+            reason = f"{redact_url(photo)} is given to no colour of {style.id}, so it is skipped"
             yield Problem("photo of no colour", reason, style.where)
 
 
@@ -85,7 +87,7 @@ def first(cells: Cells, *names: str) -> str:
 
 def code_in(cells: Cells, name: str) -> float | None:
     """A flag or a status. Spreadsheets and pandas write a 1 back as `TRUE` or `1.0`."""
-    cell = plain(cells.get(name, ""))
+    cell = normalize(cells.get(name, ""))
     return {"true": 1, "false": 0}.get(cell, parse_one(cell))
 
 
@@ -98,7 +100,7 @@ def _by_colour(style: Style) -> tuple[list[tuple[Cells, list[Variant]]], list[st
     variants = style.variants or [Variant(style.where, "", [], "")]
     colours = defaultdict(list)
     for variant in variants:
-        colours[plain(variant.colour)].append(variant)
+        colours[normalize(variant.colour)].append(variant)
     photos = {key: [p for variant in own for p in variant.photos] for key, own in colours.items()}
     given = [photo for own in photos.values() for photo in own]
     if len(colours) < 2 or not given:

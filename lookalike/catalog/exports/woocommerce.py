@@ -18,7 +18,7 @@ from lookalike.catalog.exports.styles import (
     first,
     public_among,
 )
-from lookalike.catalog.names import plain
+from lookalike.catalog.names import normalize
 from lookalike.catalog.stock import says_in_stock
 
 MARKS = ("type", "name", "images", "regular price")
@@ -38,7 +38,7 @@ def styles(records: Iterable[Record], shop_url: str | None) -> Iterator[Style]:
     parents, variations = [], defaultdict(list)
     for where, given in records:
         cells = {name: FORMULA_GUARD.sub("", cell) for name, cell in given.items()}
-        if "variation" in plain(cells["type"]):
+        if "variation" in normalize(cells["type"]):
             variations[cells.get("parent", "")].append((where, cells))
         else:
             parents.append((where, cells))
@@ -55,7 +55,7 @@ def styles(records: Iterable[Record], shop_url: str | None) -> Iterator[Style]:
 def _style(where: str, id: str, cells: Cells, variations: list[Record]) -> Style:
     category = main_category(_values(cells.get("categories", "")))
     ours = {
-        "label": "" if plain(category) == "uncategorized" else leaf(category),
+        "label": "" if normalize(category) == "uncategorized" else leaf(category),
         "title": cells["name"],
         "link": first(cells, "external url", "link"),
     }
@@ -76,7 +76,7 @@ def _variant(where: str, cells: Cells, parent: Cells) -> Variant:
     price, doubt = price_today(*(cells.get(name, "") for name in SALE))
     skus = SEPARATOR.join(filter(None, (parent.get("sku"), cells.get("sku"))))
     own = {} if cells is parent else filled(cells | {"sku": skus}, but=PARENTS_ONLY)
-    in_stock = _is_in_stock(parent if plain(cells.get("stock", "")) == "parent" else cells)
+    in_stock = _is_in_stock(parent if normalize(cells.get("stock", "")) == "parent" else cells)
     codes = (first(parent, "sku"), first(cells, "sku"), first(cells, "id"))
     colour = "" if SEPARATOR in colour else colour
     return Variant(where, colour, _photos(cells), price, in_stock, own, doubt, codes)

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 from bs4.dammit import UnicodeDammit
 
-from lookalike.catalog.names import plain, tidy
+from lookalike.catalog.names import normalize, tidy
 from lookalike.errors import LookalikeError
 
 ENCODINGS = ["utf-8", "windows-1252"]  # In this order, after any byte order mark.
@@ -46,7 +46,7 @@ class Table:
             cells = [""] * len(header)
             for name, value in record.items():
                 if (place := places.get(name)) is None:
-                    place = places[name] = places.setdefault(plain(name), len(header))
+                    place = places[name] = places.setdefault(normalize(name), len(header))
                 if place == len(header):
                     header.append(tidy(name))
                     cells.append("")
@@ -89,7 +89,7 @@ def as_text(content: bytes) -> tuple[str, str]:
 def header_rank(line: Line, known: Collection[str]) -> tuple[int, int, int]:
     """Under a title, the header is the line that names most of the columns that we look for."""
     return (
-        sum(plain(cell) in known for cell in line.cells),
+        sum(normalize(cell) in known for cell in line.cells),
         sum(map(bool, line.cells)),
         -line.number,
     )

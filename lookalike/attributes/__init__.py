@@ -1,1 +1,0 @@
-"""Tagging a catalog's other columns, and knowing a photo that is unlike the catalog."""

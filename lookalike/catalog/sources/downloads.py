@@ -1,0 +1,37 @@
+"""Photos fetched from elsewhere, kept on this machine until they are embedded."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from shutil import disk_usage
+
+from lookalike.storage.fingerprints import content_digest
+from lookalike.storage.home import home
+
+# They only save a second download, so they never take the last of the disk.
+MIN_FREE_BYTES = 5 * 2**30
+
+
+def keep_download(digest: str, content: bytes) -> None:
+    with suppress(OSError):
+        downloads_folder().mkdir(parents=True, exist_ok=True)
+        if disk_usage(downloads_folder()).free > MIN_FREE_BYTES:
+            (downloads_folder() / digest).write_bytes(content)
+
+
+def find_download(digest: str) -> bytes | None:
+    with suppress(OSError):
+        content = (downloads_folder() / digest).read_bytes()
+        if content_digest(content) == digest:  # Its writer may have been killed.
+            return content
+    return None
+
+
+def drop_downloads(digests: Iterable[str]) -> None:
+    if (folder := downloads_folder()).is_dir():
+        for digest in {file.name for file in folder.iterdir()}.intersection(digests):
+            (folder / digest).unlink(missing_ok=True)
+
+
+def downloads_folder() -> Path:
+    return home() / "downloads"

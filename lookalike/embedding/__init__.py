@@ -1,0 +1,1 @@
+"""From photos to features: backbones, their compiled graphs, and the cache."""

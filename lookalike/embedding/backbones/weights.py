@@ -1,0 +1,60 @@
+"""Getting a backbone's pretrained weights."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from huggingface_hub import hf_hub_download
+
+from lookalike.config.backbones import BACKBONES, Hub
+from lookalike.errors import LookalikeError
+from lookalike.storage.fingerprints import checksum, fingerprint
+from lookalike.storage.home import home
+from lookalike.storage.moves import all_moves
+
+FILES = ("config.json", "model.safetensors")
+
+
+@dataclass(frozen=True)
+class Weights:
+    """Without a path, Keras gets them as it builds the network."""
+
+    path: Path | None
+    digest: str
+
+
+def find_weights(member: str, backbone: str, path: str | None) -> Weights:
+    preset = BACKBONES[backbone]
+    # A release names them where they lay when it was made.
+    given = Path(all_moves(home()).given(path)).expanduser().absolute() if path else None
+    if isinstance(preset, Hub):
+        return _hub_folder(member, given or _download(member, preset))
+    return _keras_file(member, backbone, given) if given else Weights(None, backbone)
+
+
+def _keras_file(member: str, backbone: str, given: Path) -> Weights:
+    files = sorted(given.glob("*.h5")) if given.is_dir() else [given]
+    if len(files) != 1 or not files[0].is_file():
+        raise LookalikeError(
+            f"The weights of {member} aren't at {given}: give an .h5 file, or a folder of one."
+        )
+    return Weights(files[0], fingerprint(backbone, checksum(files[0])))
+
+
+def _hub_folder(member: str, folder: Path) -> Weights:
+    if missing := [name for name in FILES if not (folder / name).is_file()]:
+        raise LookalikeError(
+            f"The weights of {member} aren't in {folder}: it has no {' or '.join(missing)}."
+        )
+    return Weights(folder, fingerprint([checksum(folder / name) for name in FILES]))
+
+
+def _download(member: str, preset: Hub) -> Path:
+    try:
+        files = [hf_hub_download(preset.repository, n, revision=preset.revision) for n in FILES]
+    except Exception as error:  # The hub's and its HTTP client's errors share no other base.
+        raise LookalikeError(
+            f"Can't download {preset.repository} from Hugging Face ({type(error).__name__}). "
+            f"Check the connection, or put its {' and '.join(FILES)} in a folder and give that "
+            f"as `weights` of the member {member}."
+        ) from error
+    return Path(files[0]).parent

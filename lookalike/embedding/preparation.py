@@ -1,0 +1,52 @@
+"""From a member's settings to its encoder, with a graph in the cache."""
+
+from dataclasses import asdict
+
+from lookalike.config import MemberConfig
+from lookalike.config.backbones import BACKBONES
+from lookalike.embedding.backbones.weights import find_weights
+from lookalike.embedding.cache import FeatureCache
+from lookalike.embedding.encoder import Encoder
+from lookalike.embedding.graph import requested_precision
+from lookalike.embedding.spec import DenseSpec, NetworkSpec
+from lookalike.photos.decode import DECODER_VERSION
+from lookalike.progress import say
+from lookalike.storage.fingerprints import content_digest, fingerprint
+
+# Part of every cache key: raise it when the same weights and pixels would give other features.
+NETWORK_VERSION = 1
+
+
+def network_spec(member: MemberConfig) -> NetworkSpec:
+    weights = find_weights(member.name, member.backbone, member.weights)
+    same = {"name", "backbone", "size", "mirror", "layout", "int8", member.backbone}
+    return NetworkSpec(
+        **member.model_dump(include=same),
+        **asdict(BACKBONES[member.backbone].scaling),
+        # Made absolute, so that `explain` finds them from any folder.
+        weights=member.weights and str(weights.path),
+        weights_digest=weights.digest,
+        hidden=DenseSpec(**dict(member.dense)) if member.trains_on_pixels else None,
+    )
+
+
+def encoder_for(spec: NetworkSpec, trained: bytes = b"") -> Encoder:
+    network, precision = spec.model_dump(exclude={"name", "weights"}), requested_precision()
+    key = fingerprint(NETWORK_VERSION, DECODER_VERSION, network, content_digest(trained), precision)
+    return Encoder(key=key, size=spec.size, spec=spec, f32=precision == "f32")
+
+
+def prepare_encoder(member: MemberConfig, cache: FeatureCache) -> Encoder:
+    """What gives the member its training input: a frozen backbone's features, or pixels."""
+    if member.trains_on_pixels:
+        return Encoder(key=f"pixels-{member.size}-{DECODER_VERSION}", size=member.size)
+    spec = network_spec(member)
+    encoder = encoder_for(spec)
+    if not cache.has_graph(encoder):
+        say(f"Compiling {member.backbone}")
+        # Imported here so that a run which finds its graphs doesn't wait for TensorFlow.
+        from lookalike.embedding.backbones.network import Network
+        from lookalike.embedding.export import export_graph
+
+        cache.add_graph(encoder, export_graph(Network.build(spec).encoder(), member.int8))
+    return encoder

@@ -1,1 +1,0 @@
-"""Each photo's features, computed once and kept."""

@@ -1,0 +1,1 @@
+"""FAISS, the product table and filters."""

@@ -1,4 +1,0 @@
-"""What training leaves to look at."""
-
-# Each epoch's training and validation loss and accuracy.
-History = list[dict[str, float]]

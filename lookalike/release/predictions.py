@@ -1,0 +1,42 @@
+"""What a set of models makes of catalog photos, computed once for each and kept in the cache."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from lookalike.catalog.products import Photo
+from lookalike.embedding.cache import FeatureCache
+from lookalike.embedding.encoder import Encoder, some_rows
+from lookalike.models.heads import BLOCK
+from lookalike.models.model_set import ModelOutputs, ModelSet
+
+# Photos whose features are in memory at once.
+SHARE = 50_000
+
+
+def predictions_key(models: ModelSet) -> Encoder:
+    return Encoder(key=f"predictions-{models.id}", size=0)
+
+
+def predict_photos(models: ModelSet, photos: Sequence[Photo], cache: FeatureCache) -> ModelOutputs:
+    """Their features must be in the cache. A refresh pays here only for the photos that are new."""
+    missing = cache.missing(predictions_key(models), photos)
+    new = list({photo.digest: photo for photo in photos if photo.digest in missing}.values())
+    for first in range(0, len(new), SHARE):
+        share = new[first : first + SHARE]
+        features = cache.read_all(models.encoders(), share)
+        starts = range(0, len(share), BLOCK)
+        blocks = (models.predict(some_rows(features, slice(n, n + BLOCK))) for n in starts)
+        packed = [
+            np.column_stack([*s.probabilities.values(), s.in_distribution, s.embeddings])
+            for s in blocks
+        ]
+        digests = [photo.digest for photo in share]
+        cache.add(predictions_key(models), digests, np.vstack(packed, dtype=np.float32))
+    widths = [*map(len, models.values.values()), 1]
+    *parts, in_distribution, embeddings = np.hsplit(
+        cache.read(predictions_key(models), photos), np.cumsum(widths)
+    )
+    return ModelOutputs(
+        dict(zip(models.values, parts, strict=True)), in_distribution[:, 0] > 0, embeddings
+    )

@@ -1,0 +1,55 @@
+"""What is asked about."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from io import BytesIO
+from os import PathLike, fspath
+
+from PIL import Image, ImageOps
+
+from lookalike.catalog.sources.disk import read_photo
+from lookalike.photos.box import Box
+from lookalike.photos.budget import UNLIMITED, PixelBudget
+
+AnyPhoto = str | PathLike[str] | bytes | Image.Image
+
+
+@dataclass(frozen=True)
+class Query:
+    """A product's id, or a photo: its bytes under any name or, without them, its file's path."""
+
+    name: str = ""
+    content: bytes | None = None
+    box: Box | None = None
+    budget: PixelBudget = UNLIMITED
+    id: str | None = None
+
+    @classmethod
+    def of(cls, photo: AnyPhoto, box: str | Sequence[float] | None = None) -> "Query":
+        if isinstance(photo, Image.Image):
+            photo = _as_file(photo)
+        if isinstance(photo, bytes):
+            return cls("photo", photo, Box.of(box))
+        return cls(fspath(photo), box=Box.of(box))
+
+    @property
+    def has_photo(self) -> bool:
+        return bool(self.name) or self.content is not None
+
+    def decoded(self) -> AbstractContextManager[Image.Image]:
+        """Holds the photo's part of the budget."""
+        content = read_photo(self.name) if self.content is None else self.content
+        return self.box.cut_from(content, self.budget) if self.box else self.budget.decoded(content)
+
+    def image(self) -> Image.Image:
+        with self.decoded() as image:
+            return image
+
+
+def _as_file(image: Image.Image) -> bytes:
+    """So that it goes through the one decoder. TIFF takes every mode, and a colour profile."""
+    upright = ImageOps.exif_transpose(image)
+    upright = upright.convert("RGBA") if upright.has_transparency_data else upright
+    upright.save(file := BytesIO(), "TIFF", compression="raw")
+    return file.getvalue()

@@ -1,0 +1,160 @@
+"""A release that is open for queries. The commands, the service and the MLflow model ask it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import groupby, islice
+from math import isfinite
+from pathlib import Path
+from typing import Any, TypeVar, overload
+
+import numpy as np
+from PIL import Image
+
+from lookalike.catalog.sources.disk import as_text
+from lookalike.embedding.graph import PerformanceHint
+from lookalike.errors import DamagedReleaseError, LookalikeError, PhotoError, unknown_product
+from lookalike.models.model_set import ModelOutputs
+from lookalike.release.answers import DEFAULT_RESULTS, Embedding, Failure, Lookalikes, Options, Tag
+from lookalike.release.engine import Engine
+from lookalike.release.folder import read_release
+from lookalike.release.notebook import Gallery, illustrate
+from lookalike.release.query import AnyPhoto, Query
+from lookalike.storage.stored import Array
+
+Answer = TypeVar("Answer", bound=Tag | Embedding)
+Region = str | Sequence[float] | None
+Photos = list[Any] | tuple[AnyPhoto, ...]
+IDS_AT_ONCE = 1000
+
+
+class Shop:
+    """A photo is a path, a file's bytes or a PIL image, and a list of photos gives a list.
+
+    `tag`, `search` and `embed` raise for a photo that can't be read. The `iter_` forms stream
+    their answers in order, with a `Failure` in its place.
+    """
+
+    def __init__(self, folder: Path, version: int | None = None, threads: int = 0) -> None:
+        self.version, self.release = version, read_release(folder)
+        self.engine = Engine(folder, self.release.models, threads)
+        self.watch: Callable[[ModelOutputs], None] = lambda outputs: None
+
+    def __repr__(self) -> str:
+        return f"<Shop: version {self.version}, {len(self.release.products):,} products>"
+
+    @overload
+    def tag(self, photo: AnyPhoto, *, box: Region = None) -> Tag: ...
+    @overload
+    def tag(self, photo: Photos, *, box: Region = None) -> list[Tag]: ...
+    def tag(self, photo: AnyPhoto | Photos, *, box: Region = None) -> Tag | list[Tag]:
+        """What the photo shows, or the part of it in `box`: left, top, right, bottom."""
+        return self._deliver(photo, [Query.of(p, box) for p in _listed(photo)], self.iter_tags)
+
+    @overload
+    def search(self, photo: AnyPhoto | None = None, **options: Any) -> Lookalikes: ...
+    @overload
+    def search(self, photo: Photos, **options: Any) -> list[Lookalikes]: ...
+    def search(  # type: ignore[misc]
+        self,
+        photo: AnyPhoto | Photos | None = None,
+        *,
+        id: str | None = None,
+        k: int = DEFAULT_RESULTS,
+        filters: str | Sequence[str] = (),
+        one_per_style: bool = False,
+        diversity: float = 0,
+        include_sold_out: bool = False,
+        box: Region = None,
+    ) -> Lookalikes | list[Lookalikes]:
+        """The products most like a photo, or like the product with this `id`."""
+        options = Options(k, _listed(filters), one_per_style, diversity, include_sold_out)
+        queries = [Query()] if photo is None else [Query.of(p, box) for p in _listed(photo)]
+        if id is not None:
+            self.release.position(id := str(id))
+        queries = [replace(query, id=id) for query in queries]
+        return self._deliver(photo, queries, partial(self.iter_search, options=options))
+
+    def embed(self, photos: AnyPhoto | Photos, *, box: Region = None) -> Array:
+        """The vectors that search compares, one row a photo."""
+        found = self.iter_embeddings([Query.of(photo, box) for photo in _listed(photos)])
+        rows = [_succeeded(answer).embedding for answer in found]
+        return np.array(rows, np.float32).reshape(len(rows), self.release.embedding_width)
+
+    def iter_tags(self, queries: Sequence[Query]) -> Iterator[Tag | Failure]:
+        return self._from_photos(queries, False, self.release.tag)
+
+    def iter_embeddings(self, queries: Sequence[Query]) -> Iterator[Embedding | Failure]:
+        return self._from_photos(
+            queries, True, lambda names, outputs: list(map(Embedding, names, outputs.embeddings))
+        )
+
+    def iter_search(
+        self, queries: Sequence[Query], options: Options, mask: Array | None = None
+    ) -> Iterator[Lookalikes | Failure]:
+        """`mask` flags the products that may be found."""
+        if any(query.has_photo == (query.id is not None) for query in queries):
+            raise LookalikeError("A search takes a photo or a product's id, and not both.")
+        for has_photo, alike in groupby(queries, lambda query: query.has_photo):
+            if has_photo:
+                respond = partial(self.release.search, options=options, mask=mask)
+                yield from self._from_photos(list(alike), True, respond)
+            else:
+                while some := list(islice(alike, IDS_AT_ONCE)):
+                    yield from self._from_ids([str(query.id) for query in some], options, mask)
+
+    def warm_up(self, hints: Sequence[PerformanceHint] = ("LATENCY",)) -> None:
+        """Compiles every graph, and shows that the release answers."""
+        self.engine.compile(hints)
+        blank = Query.of(Image.new("RGB", (32, 32)))
+        queries = [blank, Query(id=self.release.products.ids.text(0))]
+        answer, _ = self.iter_search(queries, Options(include_sold_out=True))
+        if not ((results := _succeeded(answer).results) and isfinite(results[0].score)):
+            raise DamagedReleaseError("The release finds nothing.")
+
+    def _from_photos(
+        self,
+        queries: Sequence[Query],
+        searching: bool,
+        respond: Callable[[Sequence[str], ModelOutputs], Sequence[Answer]],
+    ) -> Iterator[Answer | Failure]:
+        if not all(query.has_photo for query in queries):
+            raise LookalikeError("This takes a photo.")
+        pending = iter(queries)
+        for failures, outputs in self.engine.predict(queries, searching):
+            answers: Iterator[Answer] = iter(())
+            names = [as_text(q.name) for f, q in zip(failures, pending, strict=False) if not f]
+            if outputs:
+                self.watch(outputs)
+                answers = iter(respond(names, outputs))
+            yield from (failure or next(answers) for failure in failures)
+
+    def _from_ids(
+        self, ids: Sequence[str], options: Options, mask: Array | None
+    ) -> Iterator[Lookalikes | Failure]:
+        known = dict.fromkeys(id for id in ids if self.release.products.position(id) is not None)
+        found = (
+            {own.id: own for own in self.release.similar([*known], options, mask)} if known else {}
+        )
+        return (found.get(id) or Failure(photo="", error=unknown_product(id).message) for id in ids)
+
+    def _deliver(
+        self,
+        given: object,
+        queries: Sequence[Query],
+        ask: Callable[[Sequence[Query]], Iterator[Any]],
+    ) -> Any:
+        answers = Gallery(map(_succeeded, ask(queries)))
+        for query, answer in zip(queries, answers, strict=True):
+            illustrate(answer, query, self.release)
+        return answers if isinstance(given, list | tuple) else answers[0]
+
+
+def _listed(given: Any) -> list[Any]:
+    return list(given) if isinstance(given, list | tuple) else [given]
+
+
+def _succeeded(answer: Answer | Failure) -> Answer:
+    if isinstance(answer, Failure):
+        raise PhotoError(f"{answer.photo}: {answer.error}")
+    return answer

@@ -1,1 +1,0 @@
-"""MLflow and ZenML record absolute paths, which a copied or moved home must not follow."""

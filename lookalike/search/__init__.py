@@ -1,1 +1,0 @@
-"""Finding the products that look like a photo."""

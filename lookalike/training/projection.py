@@ -1,0 +1,44 @@
+"""Fitting each backbone's projection, and joining several."""
+
+from collections.abc import Sequence
+from uuid import uuid4
+
+import numpy as np
+from sklearn.utils.extmath import randomized_svd
+
+from lookalike.embedding.encoder import COLOURS
+from lookalike.models.heads import Standardiser, l2_normalize
+from lookalike.models.member import Member
+from lookalike.models.projection import FeatureConcat, Part, Projection
+from lookalike.storage.stored import Array
+
+COMPONENTS = 512
+SAMPLE_PHOTOS = 6000  # Enough to fit a projection on.
+
+
+def fit_projection(features: Array) -> Projection:
+    """With an SVD only where the rows are so many and so wide that it pays."""
+    standardise, directions = Standardiser.fit(features), None
+    if len(features) > 4 * COMPONENTS and features.shape[1] > 2 * COMPONENTS:
+        svd = randomized_svd(
+            l2_normalize(standardise(features)), COMPONENTS, n_iter=1, random_state=0
+        )
+        directions = np.ascontiguousarray(svd[2].T)
+    return Projection(id=uuid4().hex, standardise=standardise, directions=directions)
+
+
+def scaling(mean: Array, spread: float = 1) -> Projection:
+    standardise = Standardiser(mean=mean, spread=np.float32(spread))
+    return Projection(id=uuid4().hex, standardise=standardise)
+
+
+def concatenate(
+    members: Sequence[Member], colours: Array | None = None, colour_weight: float = 0
+) -> FeatureConcat:
+    """The colour histograms, if given, count `colour_weight` against all the rest."""
+    by_encoder = {member.encoder.key: member for member in members}
+    parts = [Part(encoder=m.encoder, projection=m.projection) for m in by_encoder.values()]
+    if colours is not None:  # Only centred: scaled up, a colour that nothing has would be noise.
+        centring = scaling(colours.mean(axis=0, dtype=np.float32))
+        parts.append(Part(encoder=COLOURS, projection=centring, weight=colour_weight * len(parts)))
+    return FeatureConcat(parts=parts)
