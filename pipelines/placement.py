@@ -59,10 +59,8 @@ def placed(step: Any, resources: Resources, retries: int = 0) -> Any:
 def requesting(resources: Resources) -> dict[str, Any]:
     if resources == Resources():
         return {}
-    asked = ResourceSettings(
-        cpu_count=resources.cpu, memory=resources.memory, gpu_count=resources.gpu
-    )
-    return {"resources": asked}
+    cpu, memory, gpu = resources.cpu, resources.memory, resources.gpu
+    return {"resources": ResourceSettings(cpu_count=cpu, memory=memory, gpu_count=gpu)}
 
 
 def compiling_pipeline() -> Pipeline:

@@ -48,9 +48,8 @@ def add_steps(
     catalog = ingest(config, is_refresh=bool(scheduled))
     plan = compare(catalog, config, allow_shrink, accept_export, scheduled)
     encoders = prepare(catalog, plan, config)
-    shards = (
-        [f"preprocess_{n + 1}" for n in range(scale.shards)] if scale.shards > 1 else ["preprocess"]
-    )
+    shards = [f"preprocess_{n + 1}" for n in range(scale.shards)]
+    shards = shards if scale.shards > 1 else ["preprocess"]
     for shard, id in enumerate(shards):
         placed(preprocess, scale.embedding, scale.retries)(encoders, shard, config, id=id)
     if scheduled:

@@ -4,20 +4,18 @@ from typing import Annotated
 from zenml import step
 
 from lookalike.catalog.products import Catalog, Photo
-from lookalike.catalog.sources.fetcher import Fetcher
 from lookalike.config import Config
-from lookalike.config.secrets import with_secrets
 from lookalike.embedding.encoder import THUMBNAILS
 from lookalike.embedding.extraction import embed_photos
 from lookalike.lifecycle.baseline import validated_baseline
 from lookalike.lifecycle.champion import Champion
 from lookalike.lifecycle.plan import Plan
-from lookalike.lifecycle.planning import plan_refresh, plan_training, require_same_settings
-from lookalike.lifecycle.settings import champion_settings
+from lookalike.lifecycle.planning import plan_refresh, plan_training
+from lookalike.lifecycle.settings import champion_settings, require_same_settings
 from lookalike.models.model_set import ModelOutputs
 from lookalike.release.predictions import predict_photos
 from lookalike.tracking.registry import Registry
-from steps.context import feature_cache, tracked
+from steps.context import feature_cache, fetcher, tracked
 
 
 @step
@@ -34,7 +32,7 @@ def compare(
 
         def predict(champion: Champion, photos: Sequence[Photo]) -> ModelOutputs:
             encoders = [*champion.cache_encoders(cache), THUMBNAILS]
-            count = embed_photos(photos, encoders, cache, Fetcher.of(with_secrets(config.catalog)))
+            count = embed_photos(photos, encoders, cache, fetcher(config))
             run.add_to_metric("photos_embedded", count, config.scale.shards)
             return predict_photos(champion.models, photos, cache)
 

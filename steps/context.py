@@ -1,4 +1,4 @@
-"""What the active ZenML stack gives a step: its MLflow run, and the feature cache."""
+"""What the active ZenML stack gives a step: its MLflow run, the feature cache, and the photos."""
 
 import logging
 from collections.abc import Iterator
@@ -10,7 +10,9 @@ from zenml import get_step_context
 from zenml.client import Client
 
 import materializers.stored  # noqa: F401 (importing it registers it for all our types)
+from lookalike.catalog.sources.fetcher import Fetcher
 from lookalike.config import Config
+from lookalike.config.secrets import with_secrets
 from lookalike.cpus import limit_threads
 from lookalike.embedding.cache import FeatureCache
 from lookalike.errors import BusyError, LookalikeError
@@ -51,6 +53,10 @@ def feature_cache() -> FeatureCache:
     return FeatureCache(Store(artifact_store, f"{artifact_store.path.rstrip('/')}/lookalike"))
 
 
+def fetcher(config: Config) -> Fetcher:
+    return Fetcher.of(with_secrets(config.catalog))
+
+
 def _watched(config: Config) -> AbstractContextManager[None]:
     if (minutes := config.scale.stall_minutes) is None:
         return nullcontext()
@@ -80,9 +86,8 @@ def _begin(config: Config) -> Run:
     # Two runs that start together would each see the other, and both give way.
     with FileLock(home() / "starting.lock"):
         run = _find(config)
-        dead = acquire_run_lock(
-            run, Client().active_stack.orchestrator.flavor == "local", _has_ended
-        )
+        in_one_process = Client().active_stack.orchestrator.flavor == "local"
+        dead = acquire_run_lock(run, in_one_process, _has_ended)
     for name in dead:
         alert(config.name, f"The run {name} was killed, or lost its storage, before it ended.")
     return run
@@ -103,12 +108,11 @@ def follow_stack_tracker() -> None:
         note_stack_tracker(None)
 
 
-def _without_traceback_of_mistakes(record: logging.LogRecord) -> bool:
+def _hide_traceback(record: logging.LogRecord) -> bool:
+    """Of an error that the user can fix."""
     if record.exc_info and isinstance(record.exc_info[1], LookalikeError):
         record.exc_info = None
     return True
 
 
-logging.getLogger("zenml.orchestrators.local.local_orchestrator").addFilter(
-    _without_traceback_of_mistakes
-)
+logging.getLogger("zenml.orchestrators.local.local_orchestrator").addFilter(_hide_traceback)

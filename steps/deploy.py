@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import Annotated
 
 from zenml import step
@@ -30,7 +31,9 @@ def deploy(
         evidence = gather_evidence(
             version, release, provenance.catalog, plan, config, feature_cache(), accept_export
         )
+        evidence = replace(evidence, wrong_labels=run.address_of("wrong_labels.csv"))
         if rows := [measure.row() for measure in evidence.measures]:
             with run.artifacts() as folder:
                 write_csv(folder / "gate.csv", list(rows[0]), rows)
-        return carry_out(decide(evidence), version, plan, config)
+        report = run.address_of("gate.csv") if rows else None
+        return carry_out(decide(evidence), version, plan, config, report)

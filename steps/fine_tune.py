@@ -3,16 +3,14 @@ from typing import Annotated
 from zenml import step
 
 from lookalike.catalog.products import Catalog
-from lookalike.catalog.sources.fetcher import Fetcher
 from lookalike.config import Config, MemberConfig
-from lookalike.config.secrets import with_secrets
 from lookalike.embedding.encoder import Encoders
 from lookalike.evaluation.held_out import held_out_metrics
 from lookalike.lifecycle.plan import Plan
 from lookalike.models.member import HeldOut, Member
 from lookalike.progress import say
 from lookalike.training.members import fit_member
-from steps.context import feature_cache, tracked
+from steps.context import feature_cache, fetcher, tracked
 
 
 @step
@@ -26,14 +24,7 @@ def fine_tune(
     with tracked(config) as parent, parent.child(member.name) as run:
         run.log_parameters(member.model_dump())
         encoder = encoders.by_member[member.name]
-        fitted = fit_member(
-            member,
-            encoder,
-            catalog,
-            feature_cache(),
-            Fetcher.of(with_secrets(config.catalog)),
-            config.seed,
-        )
+        fitted = fit_member(member, encoder, catalog, feature_cache(), fetcher(config), config.seed)
         run.log_parameters({"tuned": fitted.settings})
         run.log_metrics(held_out_metrics(fitted.held_out, catalog.training()))
         if fitted.history:

@@ -39,9 +39,10 @@ def fit_ensemble(
                 write_csv(folder / "subsets.csv", list(subsets[0]), subsets)
                 doubted = report_wrong_labels(candidates[0].held_out, catalog, cache, folder)
             run.log_metrics({"labels_that_look_wrong": doubted})
+            table = run.address_of("wrong_labels.csv")
     if candidates:
         scores = ", ".join(f"{c.combiner.name} {c.accuracy:.1%}" for c in candidates)
         say(f"Chose {classifier.combiner.name}, by held-out accuracy: {scores}")
         if doubted:
-            say(f"Labels that look wrong: {doubted:,}, in the run's wrong_labels.csv and .jpg")
+            say(f"Labels that look wrong: {doubted:,}, in {table} and .jpg")
     return classifier

@@ -22,10 +22,8 @@ def fit_search(
         return None
     with tracked(config):
         cache, examples = feature_cache(), catalog.shuffled(config.seed)
-        members, values = (
-            classifier.select(config.search.members),
-            learned_values(classifier, tagger),
-        )
+        members = classifier.select(config.search.members)
+        values = learned_values(classifier, tagger)
         outliers = fit_detector(tagger.landmarks, examples)
         return ModelSet(
             id=uuid4().hex,

@@ -23,9 +23,9 @@ EXAMPLES = 2
 def ingest(config: Config, is_refresh: bool = False) -> Annotated[Catalog, "catalog"]:
     """Read the source, check and hash its photos, and split it."""
     with tracked(config, is_first=True) as run:
-        prune_old_runs(
-            run, config
-        )  # Here too, or a run that fails every night would fill the disk.
+        run.set_name(config.catalog.source, "refresh" if is_refresh else "train")
+        # Here too, or a run that fails every night would fill the disk.
+        prune_old_runs(run, config)
         names = [member.name for member in config.members]
         run.log_parameters(config.without_secrets() | {"members": names})
         stores = [home_store(), feature_cache().store]
@@ -36,12 +36,14 @@ def ingest(config: Config, is_refresh: bool = False) -> Annotated[Catalog, "cata
         catalog = read_catalog(config.catalog, stores, config.name, learned, known)
         _report_unreachable(catalog, config, run)
         run.log_parameters({"data_fingerprint": catalog.fingerprint()})
+        run.log_dataset(catalog)
         counts = {name: len(getattr(catalog, name)) for name in ("products", "classes", "problems")}
         run.log_metrics(counts)
         with run.artifacts() as folder:
             write_problems(catalog, folder / "problems.csv")
         require_usable(catalog, config.catalog)
-    for line in describe_catalog(catalog, EXAMPLES, "The run's problems.csv lists them all."):
+        rest = f"{run.address_of('problems.csv')} lists them all."
+    for line in describe_catalog(catalog, EXAMPLES, rest):
         say(line)
     return catalog
 

@@ -30,6 +30,7 @@ def monitor(catalog: Catalog, draft: Plan, config: Config) -> Annotated[Plan, "p
                 if findings.metrics.get("failed"):
                     alert(config.name, "; ".join(findings.alarms + findings.notes))
             plan = settle(draft, alarms, champion, catalog, config)
+        run.set_name(config.catalog.source, f"refresh ({plan.action})")
         run.set_tag("action", plan.action)
         run.set_tag("reasons", "; ".join(plan.reasons))
         run.set_tag("notes", "; ".join(notes))

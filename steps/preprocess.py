@@ -1,13 +1,11 @@
 from zenml import step
 
-from lookalike.catalog.sources.fetcher import Fetcher
 from lookalike.config import Config
-from lookalike.config.secrets import with_secrets
 from lookalike.embedding.encoder import Encoders
 from lookalike.embedding.extraction import embed_photos
 from lookalike.embedding.shards import read_shard
 from lookalike.progress import say
-from steps.context import feature_cache, tracked
+from steps.context import feature_cache, fetcher, tracked
 
 
 @step
@@ -16,8 +14,6 @@ def preprocess(encoders: Encoders, shard: int, config: Config) -> None:
     with tracked(config) as run:
         cache = feature_cache()
         photos = read_shard(cache.store, config.name, shard)
-        embedded = embed_photos(
-            photos, encoders.all(), cache, Fetcher.of(with_secrets(config.catalog))
-        )
+        embedded = embed_photos(photos, encoders.all(), cache, fetcher(config))
         run.add_to_metric("photos_embedded", embedded, shard)
     say(f"Photos embedded: {embedded:,}; the cache had any others")

@@ -18,4 +18,6 @@ def register(
     if not (release and provenance):
         return None
     with tracked(config) as run:
-        return publish(release, provenance, run, feature_cache())
+        version = publish(release, provenance, run, feature_cache())
+        run.add_version_to_name(version.version)
+    return version

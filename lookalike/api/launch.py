@@ -60,9 +60,8 @@ def hand_over_schedule(run_config: RunConfig, cron: "Cron") -> str | None:
             return None
         is_kubeflow = orchestrator.flavor == "kubeflow"
         name = f"refresh-{datetime.now():%Y%m%d-%H%M%S}"
-        schedule = Schedule(
-            name=name, cron_expression=cron.for_kubeflow() if is_kubeflow else cron.text
-        )
+        expression = cron.for_kubeflow() if is_kubeflow else cron.text
+        schedule = Schedule(name=name, cron_expression=expression)
         try:
             _configured("refresh", run_config, {}, schedule=schedule)()
         except Exception:

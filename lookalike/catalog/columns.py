@@ -28,7 +28,7 @@ USUAL_NAMES = {
 
 @dataclass(frozen=True)
 class Roles:
-    """Columns go by their plain names. `attributes` gives each the name that it is shown under."""
+    """Columns go by their normalized names. `attributes` gives each the name it is shown under."""
 
     single: dict[str, str]
     label_column: str
@@ -87,6 +87,5 @@ class Roles:
             cell = cells.get(column, "")
             return normalize(cell) in values or not values.isdisjoint(normalized_values(cell))
 
-        return all(has_any(*rule) for rule in self.keep.items()) and not any(
-            has_any(*rule) for rule in self.drop.items()
-        )
+        is_kept = all(has_any(*rule) for rule in self.keep.items())
+        return is_kept and not any(has_any(*rule) for rule in self.drop.items())

@@ -19,12 +19,10 @@ from lookalike.storage.addresses import IN_ZIP, redact_url
 
 def list_source(source: str, config: CatalogConfig, fetcher: Fetcher) -> Listing:
     listing = _list(source, config, fetcher)
-    rows = [
-        replace(row, photo=fetcher.tokens.removed(row.photo))
-        if isinstance(row, Row) and "?" in row.photo
-        else row
-        for row in listing.rows
-    ]
+    rows = list(listing.rows)
+    for number, row in enumerate(rows):
+        if isinstance(row, Row) and "?" in row.photo:
+            rows[number] = replace(row, photo=fetcher.tokens.removed(row.photo))
     return listing._replace(rows=rows)
 
 
@@ -36,9 +34,13 @@ def _list(source: str, config: CatalogConfig, fetcher: Fetcher) -> Listing:
         raise LookalikeError(f"{redact_url(source)}: {error.message}.") from None
     if archive and _holds_photos(archive):
         return _list_archive(source, archive, config, fetcher)
-    if files is None:  # The paths in a table that is zipped alone start from beside the zip.
-        return _list_table(source, config, fetcher)
-    return _list_folder(source, files, config, fetcher)
+    if files is not None:
+        return _list_folder(source, files, config, fetcher)
+    if config.levels:
+        name = redact_url(source)
+        raise LookalikeError(f"{name} is a table, so it has no `catalog.levels` to name.")
+    # The paths in a table that is zipped alone start from beside the zip.
+    return list_table(source, config, fetcher)
 
 
 def _holds_photos(archive: Archive) -> bool:
@@ -65,14 +67,6 @@ def _list_archive(
         return list_table(f"{root}{tables[0]}", config, fetcher)
     except LookalikeError as error:
         raise LookalikeError(f"{error.message} {hint}") from None
-
-
-def _list_table(source: str, config: CatalogConfig, fetcher: Fetcher) -> Listing:
-    if config.levels:
-        raise LookalikeError(
-            f"{redact_url(source)} is a table, so it has no `catalog.levels` to name."
-        )
-    return list_table(source, config, fetcher)
 
 
 def _list_folder(

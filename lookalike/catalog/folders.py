@@ -46,9 +46,7 @@ def list_folders(root: str, files: Sequence[str], config: CatalogConfig) -> list
             label=cells.get("label"),
             split=SPLIT_WORDS.get(split),
             style=cells.get("style"),
-            attributes={
-                name: cell for name, cell in cells.items() if normalize(name) not in unshown
-            },
+            attributes={n: cell for n, cell in cells.items() if normalize(n) not in unshown},
         )
         listed.append(row)
     return listed
@@ -58,10 +56,8 @@ def matches_rules(cells: Cells, config: CatalogConfig) -> bool:
     given = {normalize(name): normalize(cell) for name, cell in cells.items()}
 
     def matches(rule: Mapping[str, list[str]]) -> Iterator[bool]:
-        return (
-            given.get(normalize(name), "") in map(normalize, values)
-            for name, values in rule.items()
-        )
+        for name, values in rule.items():
+            yield given.get(normalize(name), "") in map(normalize, values)
 
     return all(matches(config.keep)) and not any(matches(config.drop))
 

@@ -1,12 +1,12 @@
-"""From rows and what was seen of their photos to products."""
+"""From rows and their photos' metadata to products."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from lookalike.catalog.inspection import Fault, PhotoMetadata
+from lookalike.catalog.inspection import Inspections, PhotoMetadata
 from lookalike.catalog.products import KEPT_PHOTO, Photo, Problem, Product, Row
 from lookalike.catalog.sources.disk import as_text
 from lookalike.photos.perceptual_hash import HASH_BYTES, group_duplicates
@@ -17,16 +17,16 @@ MIN_SHARING = 5
 
 
 def gather(
-    rows: Sequence[Row], seen: Mapping[str, PhotoMetadata | Fault], known: Sequence[Product] = ()
+    rows: Sequence[Row], metadata: Inspections, known: Sequence[Product] = ()
 ) -> tuple[list[Product], list[Problem]]:
     """Rows that share an id are one product. A `known` one keeps a photo that is out of reach."""
-    originals = _originals([found for found in seen.values() if isinstance(found, PhotoMetadata)])
+    originals = _originals([m for m in metadata.values() if isinstance(m, PhotoMetadata)])
     last_good = {product.id: product.photos for product in known}
-    pictured = {row.id for row in rows if isinstance(seen[row.photo], PhotoMetadata)}
+    pictured = {row.id for row in rows if isinstance(metadata[row.photo], PhotoMetadata)}
     products: dict[str, Product] = {}
     problems, repeats = [], set()
     for row in rows:
-        found, earlier = seen[row.photo], products.get(row.id)
+        found, earlier = metadata[row.photo], products.get(row.id)
         if isinstance(found, PhotoMetadata):
             copy_of = originals.get(found.digest)
             photo = Photo(row.photo, found.digest, copy_of, found.width, found.height)
@@ -46,7 +46,7 @@ def gather(
             reason = f"id {row.id!r} came before ({earlier.where}), with another label or split"
             problems.append(Problem("repeated id", reason, row.where, left_out=True, id=row.id))
         else:
-            products[row.id] = _joined(earlier, row, photo)
+            products[row.id] = _merged(earlier, row, photo)
             if row.where != earlier.where and row.id not in repeats:
                 reason = f"id {row.id!r} came before ({earlier.where}): they make one product"
                 problems.append(Problem("repeated id", reason, row.where, id=row.id))
@@ -69,11 +69,10 @@ def _without_shared_photos(products: list[Product]) -> tuple[list[Product], list
         style = product.style or frozenset(photo.duplicate_group for photo in product.photos)
         for photo in product.photos:
             styles[photo.duplicate_group].add(style)
+    common = {group for group, own in styles.items() if len(own) >= MIN_SHARING}
     kept, problems = [], {}
     for product in products:
-        shared = [
-            p for p in product.photos if len(styles.get(p.duplicate_group, ())) >= MIN_SHARING
-        ]
+        shared = [photo for photo in product.photos if photo.duplicate_group in common]
         if 0 < len(shared) < len(product.photos):
             product = replace(product, photos=tuple(p for p in product.photos if p not in shared))
             for photo in (photo for photo in shared if photo.duplicate_group not in problems):
@@ -100,12 +99,11 @@ def _differ(one: str | None, other: str | None) -> bool:
     return bool(one and other and one != other)
 
 
-def _joined(product: Product, row: Row, photo: Photo) -> Product:
+def _merged(product: Product, row: Row, photo: Photo) -> Product:
     """A later row adds its photo, and fills what the earlier ones left empty."""
-    is_new = all(photo.digest != known.digest for known in product.photos)
     return replace(
         product,
-        photos=(*product.photos, photo) if is_new else product.photos,
+        photos=product.photos if photo.digest in product.digests else (*product.photos, photo),
         label=product.label or row.label,
         split=product.split or row.split,
         style=product.style or row.style,
@@ -125,13 +123,10 @@ def _duplicates(products: Sequence[Product]) -> Iterator[Problem]:
         (first, original), *copies = group.values()
         labelled = next((product for product, _ in group.values() if product.label), first)
         for product, photo in copies:
-            exact = photo.digest == original.digest
-            yield Problem(
-                "duplicate photo" if exact else "near duplicate",
-                f"{'the same' if exact else 'nearly the same'} photo as {_named(first)}",
-                product.where,
-                id=product.id,
-            )
+            is_exact = photo.digest == original.digest
+            kind, how = ("duplicate photo", "") if is_exact else ("near duplicate", "nearly ")
+            reason = f"{how}the same photo as {_named(first)}"
+            yield Problem(kind, reason, product.where, id=product.id)
             if _differ(product.label, labelled.label):
                 reason = f"one photo is {product.label!r} here and {labelled.label!r} in "
                 yield Problem("two labels", reason + _named(labelled), product.where, id=product.id)

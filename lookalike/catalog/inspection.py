@@ -40,23 +40,26 @@ class Fault(NamedTuple):
     transient: bool = False
 
 
+Inspections = dict[str, PhotoMetadata | Fault]
+
+
 def inspect_photos(
     model: str, addresses: Sequence[str], fetcher: Fetcher, stores: Sequence[Store]
-) -> dict[str, PhotoMetadata | Fault]:
-    """What was seen for this model is read from all of `stores`, and kept in the last."""
+) -> Inspections:
+    """This model's metadata is read from all of `stores`, and kept in the last."""
     name = f"photos/{fingerprint(model, DECODER_VERSION)}.arrow"
-    known = {a: seen for store in stores for a, seen in _recall(store, name).items()}
+    known = {a: cached for store in stores for a, cached in _read(store, name).items()}
     stale = StalePhotos(stores)
-    found: dict[str, PhotoMetadata | Fault] = {}
+    found: Inspections = {}
 
-    def look(address: str) -> tuple[str, PhotoMetadata | Fault]:
-        if (seen := known.get(_key(address))) and stale.has(address, seen.digest):
-            seen = seen._replace(etag="")
-        return address, _inspect(address, seen, fetcher)
+    def inspect(address: str) -> tuple[str, PhotoMetadata | Fault]:
+        if (cached := known.get(_key(address))) and stale.has(address, cached.digest):
+            cached = cached._replace(etag="")
+        return address, _inspect(address, cached, fetcher)
 
     try:
         with progress("Reading the catalog", len(addresses), "photos") as bar:
-            for batch in in_batches(look, addresses, fetcher.threads_for(addresses)):
+            for batch in in_batches(inspect, addresses, fetcher.threads_for(addresses)):
                 found.update(batch)
                 bar.update(len(batch))
     finally:
@@ -67,7 +70,7 @@ def inspect_photos(
         }
         if stores:
             with suppress(OSError):  # Only time is lost, and `check` must work from any folder.
-                _remember(stores[-1], name, {a: seen for a, seen in latest.items() if seen})
+                _write(stores[-1], name, {a: cached for a, cached in latest.items() if cached})
     return found
 
 
@@ -75,6 +78,7 @@ def _inspect(address: str, known: PhotoMetadata | None, fetcher: Fetcher) -> Pho
     if not address.isascii() and as_text(address) != address:
         return Fault("bad row", "its path isn't UTF-8: rename it")
     kind = "missing photo"
+    is_download = is_remote(address) and IN_ZIP not in address  # A zip is kept whole.
     try:
         content, etag = fetcher.fetch(address, known.etag if known else "")
         if content is None:
@@ -86,9 +90,8 @@ def _inspect(address: str, known: PhotoMetadata | None, fetcher: Fetcher) -> Pho
         image = decode(content, phash.MIN_SIDE)
     except PhotoError as error:
         kind = "oversized photo" if isinstance(error, OversizedError) else kind
-        may_pass = is_remote(address) and IN_ZIP not in address and not isinstance(error, GoneError)
-        return Fault(kind, error.message, may_pass)
-    if is_remote(address) and IN_ZIP not in address:  # A zip is kept whole.
+        return Fault(kind, error.message, is_download and not isinstance(error, GoneError))
+    if is_download:
         keep_download(digest, content)
     width, height = image.info["full_size"]
     return PhotoMetadata(etag, digest, width, height, phash.perceptual_hash(image))
@@ -99,17 +102,15 @@ def _key(address: str) -> str:
     return address if redact_url(address) == address else fingerprint(address)
 
 
-def _recall(store: Store, name: str) -> dict[str, PhotoMetadata]:
+def _read(store: Store, name: str) -> dict[str, PhotoMetadata]:
     if not store.has(name):
         return {}
     table = feather.read_table(pyarrow.BufferReader(store.read(name)))
-    addresses, *fields = (
-        table[column].to_pylist() for column in ("address", *PhotoMetadata._fields)
-    )
+    addresses, *fields = (table[key].to_pylist() for key in ("address", *PhotoMetadata._fields))
     return dict(zip(map(_key, addresses), map(PhotoMetadata, *fields), strict=True))
 
 
-def _remember(store: Store, name: str, metadata: dict[str, PhotoMetadata]) -> None:
+def _write(store: Store, name: str, metadata: dict[str, PhotoMetadata]) -> None:
     if metadata:
         fields = dict(zip(PhotoMetadata._fields, zip(*metadata.values(), strict=True), strict=True))
         with store.writing(name) as file:

@@ -13,10 +13,8 @@ def settle_labels(rows: Sequence[Row], config: CatalogConfig) -> tuple[list[Row]
     """Give each label its commonest spelling, then merge and ignore labels as the config says."""
     names: dict[str, str | None] = {**commonest_spellings(row.label for row in rows if row.label)}
 
-    changes: dict[str, str | None] = {
-        old: new for new, merged in config.merge_labels.items() for old in merged
-    }
-    changes |= dict.fromkeys(config.ignore_labels)
+    merges = {old: new for new, merged in config.merge_labels.items() for old in merged}
+    changes = merges | dict.fromkeys(config.ignore_labels)
     problems = [
         Problem("unknown label", f"no product has the label {label!r}", "the config")
         for label in changes
@@ -27,22 +25,18 @@ def settle_labels(rows: Sequence[Row], config: CatalogConfig) -> tuple[list[Row]
     return [replace(r, label=names[normalize(r.label)]) if r.label else r for r in rows], problems
 
 
-def learnable_classes(products: Sequence[Product], least: int) -> tuple[list[str], list[Problem]]:
+def learnable_classes(products: list[Product], min_size: int) -> tuple[list[str], list[Problem]]:
     """Classes with enough products outside the test split. One class alone is nothing to learn."""
     sizes = Counter(product.label for product in products if product.split != "test")
     examples = {product.label: product for product in reversed(products) if product.label}
-    labels = sorted(examples)
-    classes = [label for label in labels if sizes[label] >= least]
-    problems = [
-        Problem(
-            "rare class",
-            f"too small to learn: {sizes[label]} to train on, {least} needed "
-            f"(as in {examples[label].where})",
-            f"class {label}",
-        )
-        for label in labels
-        if sizes[label] < least
-    ]
+    classes, problems = [], []
+    for label, example in sorted(examples.items()):
+        if sizes[label] >= min_size:
+            classes.append(label)
+        else:
+            reason = f"too small to learn: {sizes[label]} to train on, {min_size} needed"
+            reason += f" (as in {example.where})"
+            problems.append(Problem("rare class", reason, f"class {label}"))
     if len(classes) == 1:
         alone = Problem("lone class", "no other class to tell it from", f"class {classes[0]}")
         return [], [*problems, alone]

@@ -30,7 +30,7 @@ def split_folders(tree: Mapping[Folders, int], depth: int) -> dict[str, Split]:
     for folders, count in tree.items():
         if len(folders) > depth:
             deeper[folders[depth]] += count if len(folders) > depth + 1 else -count
-    splits = _alike(deeper) or {name: side for name in deeper if (side := split_named(name))}
+    splits = _alike(deeper) or {name: split for name in deeper if (split := split_named(name))}
     # Beside Running/ and Tennis/, a Training/ with photos right in it is one more class.
     return splits if len(splits) == len(deeper) or any(deeper[name] > 0 for name in splits) else {}
 

@@ -66,19 +66,14 @@ def _list(source: str, table: Table, config: CatalogConfig) -> Listing:
     else:
         if not images:
             config = _as_kaggle_layout(source, header, config)
-            records = [
-                (at, cells | {"image": f"images/{cells['id']}.jpg"}) for at, cells in records
-            ]
+            records = [(at, c | {"image": f"images/{c['id']}.jpg"}) for at, c in records]
         roles = Roles.of(header if images else [*header, "image"], config)
         records = [record for record in records if roles.matches_rules(record[1])]
         problems += _column_advice(records, roles, config)
+    needed = {*roles.used, *(export.MARKS if export else ())}
     for column in header:
-        is_needed = normalize(column) in {*roles.used, *(export.MARKS if export else ())}
-        if (
-            is_needed
-            and counts[normalize(column)] > 1
-            and not REPEATABLE.fullmatch(normalize(column))
-        ):
+        key = normalize(column)
+        if key in needed and counts[key] > 1 and not REPEATABLE.fullmatch(key):
             raise TableError(f"has two columns called {column!r}. Rename one.")
 
     rows = [*problems, *RowReader(source, roles, config).read(records)]
@@ -88,13 +83,9 @@ def _list(source: str, table: Table, config: CatalogConfig) -> Listing:
 
 
 def _apart(items: Iterable[Record | Problem]) -> tuple[list[Record], list[Problem]]:
-    records, problems = [], []
-    for item in items:
-        if isinstance(item, Problem):
-            problems.append(item)
-        else:
-            records.append(item)
-    return records, problems
+    listed = list(items)
+    records = [item for item in listed if not isinstance(item, Problem)]
+    return records, [item for item in listed if isinstance(item, Problem)]
 
 
 def _records(table: Table, name: str) -> Iterator[Record | Problem]:

@@ -35,7 +35,7 @@ def normalize(text: str) -> str:
 
 
 def commonest_spellings(names: Iterable[str]) -> dict[str, str]:
-    """For each plain name, how it is most often typed."""
+    """For each normalized name, how it is most often typed."""
     counts = Counter(map(tidy, names))
     spellings: dict[str, str] = {}
     for spelling in sorted(counts, key=lambda spelling: (-counts[spelling], spelling)):

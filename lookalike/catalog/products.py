@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
+from operator import attrgetter
 from typing import Self
 
 import numpy as np
@@ -81,11 +82,15 @@ class Product:
         described = (row.label, row.split, row.style, row.title, row.link, row.attributes)
         return cls(row.id, (photo,), *described, row.where, in_stock=row.in_stock, skus=row.skus)
 
+    @property
+    def digests(self) -> list[str]:
+        return [photo.digest for photo in self.photos]
+
     def value_of(self, column: str) -> str | None:
         return self.label if column == LABEL else self.attributes.get(column)
 
     def values_of(self, column: str) -> frozenset[str]:
-        """By their plain names. A cell may have several, or none."""
+        """Normalized. A cell may have several, or none."""
         return normalized_values(self.value_of(column) or "")
 
 
@@ -176,17 +181,5 @@ class Catalog(Stored):
 
     def fingerprint(self) -> str:
         """Changes with any id, photo, label, split or attribute, and not with where files lie."""
-        return fingerprint(
-            [
-                (
-                    p.id,
-                    [x.digest for x in p.photos],
-                    p.label,
-                    p.split,
-                    p.title,
-                    p.link,
-                    p.attributes,
-                )
-                for p in self.products
-            ]
-        )
+        described = attrgetter("id", "digests", "label", "split", "title", "link", "attributes")
+        return fingerprint(list(map(described, self.products)))

@@ -32,9 +32,7 @@ def read_catalog(
     keep photos that are out of reach.
     """
     given, config = config.source, with_secrets(config).learning(learned)
-    source = (
-        str(sample_folder(config.source)) if config.source in SAMPLES else locate(config.source)
-    )
+    source = str(sample_folder(given)) if given in SAMPLES else locate(config.source)
     fetcher = Fetcher.of(config)
     listed = (listing := list_source(source, config, fetcher)).rows
     rows = [row for row in listed if isinstance(row, Row)]
@@ -45,8 +43,8 @@ def read_catalog(
             f"No photos found in {redact_url(source)}, or none that `keep` and `drop` let by.{hint}"
         )
     rows, of_labels = settle_labels(rows, config)
-    seen = inspect_photos(name, list(dict.fromkeys(row.photo for row in rows)), fetcher, stores)
-    products, of_photos = gather(rows, seen, known)
+    metadata = inspect_photos(name, list(dict.fromkeys(row.photo for row in rows)), fetcher, stores)
+    products, of_photos = gather(rows, metadata, known)
     products, of_split = assign_splits(products, config)
     classes, of_classes = learnable_classes(products, config.min_class_size)
     advice = [*similar_classes(products), *unreadable_numbers(products)]

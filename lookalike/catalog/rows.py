@@ -49,15 +49,12 @@ class RowReader:
         every = (cells.get(price, "") for own in variants.values() for cells in own)
         amounts = parse_numbers(every, are_prices=True)
 
+        def rank(cells: Cells) -> tuple[bool, float]:
+            is_sold_out = says_in_stock(cells.get(stock, "")) is False
+            return is_sold_out, amounts.get(cells.get(price, ""), inf)
+
         def best(own: list[Cells]) -> Cells:
-            stated = [cells for cells in own if cells.get(stock)] or own
-            chosen = min(
-                stated,
-                key=lambda cells: (
-                    says_in_stock(cells.get(stock, "")) is False,
-                    amounts.get(cells.get(price, ""), inf),
-                ),
-            )
+            chosen = min([cells for cells in own if cells.get(stock)] or own, key=rank)
             return filled({column: chosen.get(column, "") for column in (stock, *columns)})
 
         return {id: best(own) for id, own in variants.items()}

@@ -46,7 +46,7 @@ def assign_splits(
     for turn, group in enumerate(groups, start=1):
         if needs_validation and turn % every == 0:
             group = [replace(p, split="validation") if p.split == "train" else p for p in group]
-        # Each side has its own round, so that validation rows are spread over all the folds.
+        # Each split has its own round, so that validation rows are spread over all the folds.
         fold = dealt[group[0].split] % config.folds
         dealt[group[0].split] += 1
         placed |= {product.id: replace(product, fold=fold) for product in group}
@@ -81,9 +81,8 @@ def _hash_fraction(product: Product) -> float:
 
 def _with_splits(group: Group, test_share: float) -> Group:
     # Where lots disagree, training wins: a photo once trained on must never become a test photo.
-    drawn: Split = (
-        "test" if all(_hash_fraction(product) < test_share for product in group) else "train"
-    )
+    is_drawn = all(_hash_fraction(product) < test_share for product in group)
+    drawn: Split = "test" if is_drawn else "train"
     split = next((product.split for product in group if product.split), drawn)
     return [replace(product, split=product.split or split) for product in group]
 

@@ -66,12 +66,9 @@ class MemberConfig(Settings):
         if known and isinstance(BACKBONES[given["backbone"]], Scratch):
             suited |= {"unfreeze": "all", "size": 72}
             layout = given.get(given["backbone"])
-            if not (
-                isinstance(layout, dict) and (layout.get("residual") or layout.get("class_token"))
-            ):
-                suited["dense"] = {
-                    "widths": [256]
-                }  # A flattened map is too wide to cache and index.
+            pooled = isinstance(layout, dict) and any(map(layout.get, ("residual", "class_token")))
+            if not pooled:  # A flattened map is too wide to cache and index.
+                suited["dense"] = {"widths": [256]}
         on_pixels = any(map((suited | given).get, ("unfreeze", "augmentation", "start_from")))
         if on_pixels or "dense" in given or given.get("head") == "dense":
             suited |= {"head": "dense", "trials": 0, "cross_validate": not on_pixels}

@@ -54,7 +54,7 @@ class VitConfig(Settings):
 
 
 class AugmentationConfig(Settings):
-    """The most that a photo is changed: degrees, and shares of its side."""
+    """The most that a photo is changed: degrees, and fractions of its side."""
 
     rotation: float = Field(0, ge=0, le=180)
     shift: Rate = 0

@@ -6,26 +6,26 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 
 from lookalike.config.settings import Settings
 
-Share = Annotated[float, Field(ge=0, le=1)]
+Fraction = Annotated[float, Field(ge=0, le=1)]
 
 
 class RefreshConfig(Settings):
     new_labels: PositiveFloat = 0.1
     new_photos: PositiveFloat = 0.5
     new_class_size: PositiveInt = 5
-    accuracy_drop: Share = 0.02
+    accuracy_drop: Fraction = 0.02
     false_alarms: float = Field(0.01, gt=0, lt=1)
     unreachable_runs: PositiveInt = 3
 
 
 class GateConfig(Settings):
-    margin: Share = 0.01
-    attribute_margin: Share = 0.03
-    class_margin: Share = 0.15
-    confidence_margin: Share = 0.1
-    search_margin: Share = 0.03
-    max_shrink: Share = 0.3
-    max_contradicted: Share = 0.1
+    margin: Fraction = 0.01
+    attribute_margin: Fraction = 0.03
+    class_margin: Fraction = 0.15
+    confidence_margin: Fraction = 0.1
+    search_margin: Fraction = 0.03
+    max_shrink: Fraction = 0.3
+    max_contradicted: Fraction = 0.1
 
 
 class KeepConfig(Settings):

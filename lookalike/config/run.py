@@ -69,16 +69,12 @@ class Config(Settings):
         """With absolute paths, since a refresh may start from any folder."""
 
         def absolute(path: str) -> str:
-            return (
-                path
-                if path in SAMPLES or is_remote(path)
-                else str(Path(path).expanduser().absolute())
-            )
+            is_path = path not in SAMPLES and not is_remote(path)
+            return str(Path(path).expanduser().absolute()) if is_path else path
 
         source, root = self.catalog.source, self.catalog.image_root
-        catalog = self.catalog.model_copy(
-            update={"source": absolute(source), "image_root": root and absolute(root)}
-        )
+        paths = {"source": absolute(source), "image_root": root and absolute(root)}
+        catalog = self.catalog.model_copy(update=paths)
         members = [
             m.model_copy(update={"weights": m.weights and absolute(m.weights)})
             for m in self.members

@@ -54,8 +54,8 @@ def with_secrets(catalog: CatalogConfig) -> CatalogConfig:
             links[key] += "?" + "&".join(n + sign + _value(key, v, "%") for n, sign, v in pairs)
         if login:
             user, _, password = login.partition(":")
-            plain = unquote_to_bytes(f"{_value(key, user)}:{_value(key, password)}")
-            basic = {"Authorization": f"Basic {b64encode(plain).decode()}"}
+            credentials = unquote_to_bytes(f"{_value(key, user)}:{_value(key, password)}")
+            basic = {"Authorization": f"Basic {b64encode(credentials).decode()}"}
             origin = (scheme + host).lower()
             headers[origin] = basic | headers.get(origin, {})
     fetch = catalog.fetch.model_copy(update={"headers": headers})

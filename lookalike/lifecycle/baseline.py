@@ -1,6 +1,7 @@
 """What a run measures itself against, once today's export has been held to it."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from lookalike.catalog.products import Catalog, Photo
 from lookalike.config import Config
@@ -36,9 +37,8 @@ def validated_baseline(
     if is_same_catalog(old, catalog, is_refresh) or old.source == catalog.source:
         anomalies += shrinkage(len(old.products), catalog, max_shrink)
         if not accept_export and (is_refresh or not why_incomparable(old, catalog)):
-            validator = ExportValidator(
-                champion, catalog, config, lambda photos: predict(champion, photos), allow_shrink
-            )
+            run_models = partial(predict, champion)
+            validator = ExportValidator(champion, catalog, config, run_models, allow_shrink)
             anomalies += validator.anomalies()
     _stop_for(anomalies)
     return None if why_incomparable(old, catalog, is_refresh) else champion

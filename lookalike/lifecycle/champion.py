@@ -72,10 +72,8 @@ class Champion:
                 product = replace(product, label=was.label, attributes=cells)
             return product
 
-        products = list(map(aligned, catalog.products))
-        return catalog.model_copy(
-            update={"products": products, "classes": self.models.classifier.classes}
-        )
+        products, classes = list(map(aligned, catalog.products)), self.models.classifier.classes
+        return catalog.model_copy(update={"products": products, "classes": classes})
 
     def reindex(self, aligned: Catalog, cache: FeatureCache) -> Release:
         return build_release(aligned, self.models, self.release.within_class, cache)
@@ -95,9 +93,5 @@ def last_good(registry: Registry) -> Champion | None:
 
 
 def _marks(product: Product) -> set[tuple[str, str | None]]:
-    photos = {
-        ("photo", mark)
-        for photo in product.photos
-        for mark in (photo.digest, photo.duplicate_group)
-    }
+    photos = {("photo", mark) for p in product.photos for mark in (p.digest, p.duplicate_group)}
     return {*photos, ("id", product.id), *([("style", product.style)] if product.style else [])}

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from operator import attrgetter
 from typing import Self
 
 from lookalike.catalog.names import normalize
@@ -10,6 +11,7 @@ from lookalike.catalog.products import Catalog, Product
 from lookalike.config.operations import RefreshConfig
 
 MIN_OVERLAP = 0.5
+VALUES = attrgetter("attributes", "title", "link", "style", "in_stock", "skus")
 
 # A product as the champion has it, and as it is today.
 Pair = tuple[Product, Product]
@@ -32,9 +34,9 @@ class Changes:
         return cls(
             added=len(new.products) - len(pairs),
             removed=len(before) - len(pairs),
-            with_new_photos=sum(_digests(was) != _digests(now) for was, now in pairs),
+            with_new_photos=sum(was.digests != now.digests for was, now in pairs),
             with_new_labels=sum(was.label != now.label for was, now in pairs),
-            with_new_values=sum(_values(was) != _values(now) for was, now in pairs),
+            with_new_values=sum(VALUES(was) != VALUES(now) for was, now in pairs),
         )
 
     def __bool__(self) -> bool:
@@ -55,16 +57,9 @@ def reasons_to_retrain(
 ) -> Iterator[str]:
     """Counted since the models were trained, so that many small changes add up."""
     new = newly_labelled(catalog, learned_from)
-    sizes, learned = (
-        Counter(product.label for product in new),
-        set(map(normalize, learned_from.classes)),
-    )
-    classes = [
-        name
-        for name in catalog.classes
-        if normalize(name) not in learned and sizes[name] >= config.new_class_size
-    ]
-    if classes:
+    sizes, learned = Counter(p.label for p in new), set(map(normalize, learned_from.classes))
+    unlearned = (name for name in catalog.classes if normalize(name) not in learned)
+    if classes := [name for name in unlearned if sizes[name] >= config.new_class_size]:
         yield f"a new class: {', '.join(classes[:5])}"
     labelled = sum(bool(product.label) for product in learned_from.products)
     if new and len(new) >= config.new_labels * labelled:
@@ -90,7 +85,7 @@ def is_same_catalog(old: Catalog, new: Catalog, trusts_ids: bool = False) -> boo
     """Whether they share most of the smaller one. Two shops may use the same ids."""
     digests = {photo.digest for photo in old.photos()}
     ids = {p.id for p in old.products} if trusts_ids or old.source == new.source else set()
-    common = sum(p.id in ids or not digests.isdisjoint(_digests(p)) for p in new.products)
+    common = sum(p.id in ids or not digests.isdisjoint(p.digests) for p in new.products)
     return common >= MIN_OVERLAP * min(len(old.products), len(new.products))
 
 
@@ -102,18 +97,3 @@ def why_incomparable(old: Catalog, new: Catalog, trusts_ids: bool = False) -> st
     if old.classes and not new.classes:
         return "the champion has classes, and this catalog has none"
     return None
-
-
-def _digests(product: Product) -> list[str]:
-    return [photo.digest for photo in product.photos]
-
-
-def _values(product: Product) -> tuple[object, ...]:
-    return (
-        product.attributes,
-        product.title,
-        product.link,
-        product.style,
-        product.in_stock,
-        product.skus,
-    )

@@ -14,7 +14,8 @@ from lookalike.evaluation.searching import agreement, find_augmented, search_que
 from lookalike.lifecycle.champion import Champion
 from lookalike.lifecycle.changes import paired
 from lookalike.lifecycle.measures import ALPHA, Measure
-from lookalike.lifecycle.renames import equivalents, find_renames
+from lookalike.lifecycle.renames import Renames, equivalents, find_renames
+from lookalike.models.model_set import ModelSet
 from lookalike.release.contents import Release
 from lookalike.release.predictions import predict_photos
 from lookalike.storage.stored import Array
@@ -30,9 +31,8 @@ class Comparison:
 
     @property
     def _columns(self) -> list[str]:
-        return [
-            name for name in self.challenger.models.values if name in self.champion.models.values
-        ]
+        shared = self.champion.models.values
+        return [name for name in self.challenger.models.values if name in shared]
 
     def on_the_champions_labels(self) -> Iterator[Measure]:
         """Its own test, as it was labelled then: today's labels may be what is wrong."""
@@ -41,35 +41,17 @@ class Comparison:
             (replace(was, photos=photos), now)
             for was, now in pairs
             if was.split == now.split == "test"
-            and (
-                photos := tuple(p for p in now.photos if p.digest in {x.digest for x in was.photos})
-            )
+            and (photos := tuple(p for p in now.photos if p.digest in was.digests))
         ]
         for column in self._columns:
             products = [was for was, now in tested if was.value_of(column) and now.value_of(column)]
             if not (test := self.catalog.examples(products)):
                 continue
-            right = []
-            for models, renames in (
-                (self.challenger.models, find_renames(pairs, column)),
-                (self.champion.models, set()),
-            ):
-                predictions = predict_photos(models, test.photos, self.cache).probabilities[column]
-                predicted = (
-                    normalize(models.values[column][n]) for n in predictions.argmax(axis=1)
-                )
-                truths = (product.values_of(column) for product in test.products)
-                right.append(
-                    np.array(
-                        [
-                            any(prediction in equivalents(value, renames) for value in truth)
-                            for prediction, truth in zip(predicted, truths, strict=True)
-                        ]
-                    )
-                )
+            ours = self._hits(self.challenger.models, test, column, find_renames(pairs, column))
+            theirs = self._hits(self.champion.models, test, column, set())
             name = f"{_named('accuracy', column)} on the champion's own test labels"
             groups = group_numbers(test.products)
-            yield Measure.paired(name, right[0], right[1], groups, self._margin(column))
+            yield Measure.paired(name, ours, theirs, groups, self._margin(column))
 
     def on_todays_labels(self) -> list[Measure]:
         aligned = self.champion.align_catalog(self.catalog, keeps_labels=True)
@@ -81,35 +63,31 @@ class Comparison:
 
         # Where the catalogs disagree about a product, there is no telling which result is right.
         columns, margin = self._columns, self.config.search_margin
-        mask = np.array(
-            [
-                p.split != "test" and all(p.value_of(c) == same.value_of(c) for c in columns)
-                for p, same in pairs
-            ]
-        )
+        agree = [all(p.value_of(c) == same.value_of(c) for c in columns) for p, same in pairs]
+        mask = np.array(agree) & np.array([p.split != "test" for p in self.catalog.products])
         queries = search_queries(self.catalog, fair)
         judged = [product for product in queries.products if all(map(product.values_of, columns))]
         if columns and judged and mask.any():
-            ours, theirs = (
-                agreement(
-                    self.catalog, queries, search_within(r, queries, mask, self.cache), columns
-                )
-                for r in releases
-            )
+            found = (search_within(release, queries, mask, self.cache) for release in releases)
+            ours, theirs = (agreement(self.catalog, queries, own, columns) for own in found)
             groups = group_numbers(judged)
             measures.append(Measure.paired("search precision", ours, theirs, groups, margin))
         ours, theirs = (find_augmented(r, self.catalog, queries, self.cache) for r in releases)
         each = np.arange(len(ours))
         return [*measures, Measure.paired("finding an altered copy", ours, theirs, each, margin)]
 
+    def _hits(self, models: ModelSet, test: Examples, column: str, renames: Renames) -> Array:
+        probabilities = predict_photos(models, test.photos, self.cache).probabilities[column]
+        predicted = (normalize(models.values[column][n]) for n in probabilities.argmax(axis=1))
+        truths = (equivalents(product.values_of(column), renames) for product in test.products)
+        return np.array([value in truth for value, truth in zip(predicted, truths, strict=True)])
+
     def _tagging(self, test: Examples) -> Iterator[Measure]:
         both = self.challenger.models, self.champion.models
         outputs = [predict_photos(models, test.photos, self.cache) for models in both]
         all_groups = group_numbers(test.products)
         for column in self._columns:
-            cells = np.array(
-                [normalize(product.value_of(column) or "") for product in test.products]
-            )
+            cells = np.array([normalize(p.value_of(column) or "") for p in test.products])
             if not len(rows := np.flatnonzero(cells != "")):
                 continue
             right, belief, groups = [], [], all_groups[rows]
@@ -128,11 +106,10 @@ class Comparison:
 
     def _by_class(self, labels: Array, right: Sequence[Array], groups: Array) -> Iterator[Measure]:
         classes, margin = np.unique(labels), self.config.class_margin
+        alpha = ALPHA / len(classes)
         for name in classes:
             ours, theirs, own = (part[labels == name] for part in (*right, groups))
-            yield Measure.paired(
-                f"accuracy on {name}", ours, theirs, own, margin, ALPHA / len(classes)
-            )
+            yield Measure.paired(f"accuracy on {name}", ours, theirs, own, margin, alpha)
 
     def _margin(self, column: str) -> float:
         return self.config.margin if column == LABEL else self.config.attribute_margin

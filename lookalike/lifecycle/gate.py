@@ -26,6 +26,7 @@ class Evidence:
     scores: Sequence[ColumnScore] = ()  # The label's comes first, if there is one.
     measures: Sequence[Measure] = ()
     products_a_class: float = ENOUGH_A_CLASS
+    wrong_labels: str = "wrong_labels.csv"  # Where a person can open that report.
 
 
 @dataclass(frozen=True)
@@ -50,10 +51,8 @@ def decide(evidence: Evidence) -> Decision:
         return Decision("refuse", [reason], can_be_overruled=True)
     warnings = list(_warnings(evidence)) if evidence.has_new_models else []
     if evidence.baseline is None:
-        first = (
-            f"it replaces version {evidence.champion}" if evidence.champion else "it is the first"
-        )
-        return Decision("promote", [first], warnings)
+        first = f"replaces version {evidence.champion}" if evidence.champion else "is the first"
+        return Decision("promote", [f"it {first}"], warnings)
     if faults := list(_faults(evidence)):
         return Decision("refuse", faults[:REASONS_TOLD], [], True, evidence.has_new_models)
     return Decision("promote", [_comparison(evidence)], warnings)
@@ -89,7 +88,7 @@ def _warnings(evidence: Evidence) -> Iterator[str]:
                 f"It learned from {evidence.products_a_class:.0f} products a class: add products "
                 f"({ENOUGH_A_CLASS} a class is a start), or join classes in `catalog.merge_labels`."
                 if evidence.products_a_class < ENOUGH_A_CLASS
-                else "Check that the label is something a photo shows, and read wrong_labels.csv."
+                else f"Read {evidence.wrong_labels} and check that a photo can show the label."
             )
             yield (
                 f"This model is poor: it is right for {score.accuracy:.0%} of test photos, where "

@@ -22,9 +22,8 @@ class Plan(Stored):
         return self.action == "retrain"
 
     def changed(self, action: Action, *reasons: str, **others: object) -> Self:
-        return self.model_copy(
-            update={"action": action, "reasons": [*self.reasons, *reasons], **others}
-        )
+        update = {"action": action, "reasons": [*self.reasons, *reasons], **others}
+        return self.model_copy(update=update)
 
     def __str__(self) -> str:
         doing = {"nothing": "Nothing to do", "update": "Updating the index", "retrain": "Training"}

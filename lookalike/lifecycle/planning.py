@@ -5,12 +5,10 @@ from contextlib import suppress
 
 from lookalike.catalog.products import Catalog
 from lookalike.config import Config
-from lookalike.config.secrets import masked
-from lookalike.errors import DamagedReleaseError, LookalikeError
+from lookalike.errors import DamagedReleaseError
 from lookalike.lifecycle.champion import Champion
 from lookalike.lifecycle.changes import Changes, reasons_to_retrain
 from lookalike.lifecycle.plan import Plan
-from lookalike.storage.fingerprints import fingerprint
 from lookalike.tracking.registry import Registry, Version
 
 MIN_CORRECTED = 0.005
@@ -58,9 +56,8 @@ def settle(
     if other := next((version for version in set_aside if version.models == models), None):
         with suppress(DamagedReleaseError):
             if not Changes.between(Champion(other).provenance.catalog, indexed):
-                return plan.changed(
-                    "nothing", f"but version {other.version} of them was rolled back"
-                )
+                why = f"but version {other.version} of them was rolled back"
+                return plan.changed("nothing", why)
     return plan
 
 
@@ -80,16 +77,3 @@ def _would_repeat(earlier: Champion, catalog: Catalog, config: Config) -> bool:
         and corrected < MIN_CORRECTED * len(before)
         and not any(reasons_to_retrain(catalog, learned_from, config.refresh))
     )
-
-
-def settings_fingerprint(config: Config) -> str:
-    """What a schedule freezes of the champion's settings."""
-    return fingerprint(config.fingerprint(), masked(config.catalog.source))
-
-
-def require_same_settings(now: Config, config: Config, scheduled: str) -> None:
-    if settings_fingerprint(now) not in (scheduled, settings_fingerprint(config)):
-        raise LookalikeError(
-            "The champion has other settings than when this refresh was scheduled. "
-            "Remove this schedule, and run `lookalike schedule` again."
-        )

@@ -6,7 +6,7 @@ from lookalike.errors import LookalikeError
 from lookalike.lifecycle.gate import Decision
 from lookalike.lifecycle.plan import Plan
 from lookalike.storage.stored import Stored
-from lookalike.tracking.registry import Registry, Version
+from lookalike.tracking.registry import CHAMPION, Registry, Version
 
 
 class Outcome(Stored):
@@ -17,10 +17,13 @@ class Outcome(Stored):
     refused: bool = False
 
 
-def carry_out(decision: Decision, version: Version, plan: Plan, config: Config) -> Outcome:
+def carry_out(
+    decision: Decision, version: Version, plan: Plan, config: Config, report: str | None = None
+) -> Outcome:
+    """`report` is where the gate's measures can be read."""
     registry, reasons = Registry(config.name), "; ".join(decision.reasons)
     if decision.verdict == "promote":
-        if _number(registry.current()) != _number(plan.champion):
+        if registry.aliases().get(CHAMPION) != (plan.champion.version if plan.champion else None):
             raise LookalikeError(
                 f"Someone changed the champion during this run, so version {version.version} was "
                 "not promoted. Run again."
@@ -34,6 +37,8 @@ def carry_out(decision: Decision, version: Version, plan: Plan, config: Config) 
             held = None
         registry.refuse(version, reasons, held.models if held else "")
         sentences = [f"Version {version.version} was not promoted: {reasons}."]
+        if report:
+            sentences.append(f"See {report} for every measure.")
         if held:
             sentences.append("The next refresh indexes today's products with the old models.")
         if decision.can_be_overruled:
@@ -54,12 +59,6 @@ def keep_champion(plan: Plan, config: Config) -> Outcome:
 
 def _outcome(sentences: list[str], plan: Plan, version: Version | None, refused: bool) -> Outcome:
     if (held := plan.held_by) and held.standing == "refused":
-        sentences, refused = (
-            [*sentences, f"Version {held.version} stays refused: {held.reason}."],
-            True,
-        )
+        sentences = [*sentences, f"Version {held.version} stays refused: {held.reason}."]
+        refused = True
     return Outcome(summary=" ".join(sentences), version=version, refused=refused)
-
-
-def _number(version: Version | None) -> int | None:
-    return version.version if version else None

@@ -1,16 +1,17 @@
 """Telling values that were renamed, merged or split from values that were scrambled."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import product
 
 from lookalike.lifecycle.changes import Pair
 
 MOSTLY = 0.8
 MIN_NEW_VALUE_SIZE = 3
+Renames = set[tuple[str, str]]
 
 
-def find_renames(pairs: Sequence[Pair], column: str) -> set[tuple[str, str]]:
+def find_renames(pairs: Sequence[Pair], column: str) -> Renames:
     """Each old value with a new one that took it over whole, or that was cut out of it alone."""
     cells = [(was.values_of(column), now.values_of(column)) for was, now in pairs]
     before = Counter(value for old, _ in cells for value in old)
@@ -27,6 +28,6 @@ def find_renames(pairs: Sequence[Pair], column: str) -> set[tuple[str, str]]:
     return {move for move, count in moves.items() if is_rename(*move, count)}
 
 
-def equivalents(value: str, renames: set[tuple[str, str]]) -> set[str]:
-    """An old value, and what it goes by today."""
-    return {value, *(new for old, new in renames if old == value)}
+def equivalents(values: Collection[str], renames: Renames) -> set[str]:
+    """Old values, and what they go by today."""
+    return {*values, *(new for old, new in renames if old in values)}

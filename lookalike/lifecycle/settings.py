@@ -7,9 +7,9 @@ from typing import Any
 from lookalike.config import Config, parse_config
 from lookalike.config.defaults import overlaid
 from lookalike.config.run import OPERATING_KEYS
-from lookalike.config.secrets import export_secrets
+from lookalike.config.secrets import export_secrets, masked
 from lookalike.errors import LookalikeError
-from lookalike.lifecycle.planning import settings_fingerprint
+from lookalike.storage.fingerprints import fingerprint
 from lookalike.tracking.registry import Registry
 
 OWN_KEYS = ("name", "catalog", *OPERATING_KEYS)
@@ -36,3 +36,16 @@ def champion_settings(registry: Registry) -> Config:
         with suppress(LookalikeError, ValueError):
             return registry.config(version)
     return registry.config(earliest)
+
+
+def settings_fingerprint(config: Config) -> str:
+    """What a schedule freezes of the champion's settings."""
+    return fingerprint(config.fingerprint(), masked(config.catalog.source))
+
+
+def require_same_settings(now: Config, config: Config, scheduled: str) -> None:
+    if settings_fingerprint(now) not in (scheduled, settings_fingerprint(config)):
+        raise LookalikeError(
+            "The champion has other settings than when this refresh was scheduled. "
+            "Remove this schedule, and run `lookalike schedule` again."
+        )

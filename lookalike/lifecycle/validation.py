@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
 
@@ -28,12 +28,11 @@ MAX_SOLD_OUT = 0.8
 class Anomaly:
     column: str
     finding: str
-    examples: Sequence[str] = field(default_factory=list)
+    examples: Sequence[str] = ()
 
     def __str__(self) -> str:
-        return "\n    ".join(
-            [f"{self.column}: {self.finding}", *map(printable, self.examples[:EXAMPLES])]
-        )
+        examples = map(printable, self.examples[:EXAMPLES])
+        return "\n    ".join([f"{self.column}: {self.finding}", *examples])
 
 
 def shrinkage(before: int, catalog: Catalog, max_shrink: float) -> Iterator[Anomaly]:
@@ -59,7 +58,7 @@ class ExportValidator:
         found = [*self._unreadable_rows(), *self._lost_offers()]
         if self.config.catalog.keep == (was := self.champion.provenance.config.catalog).keep:
             found += self._cut_off() if self.config.catalog.drop == was.drop else ()
-        found += self._moved("image", lambda p: [photo.digest for photo in p.photos])
+        found += self._moved("image", lambda p: p.digests)
         found += self._moved("title", lambda p: [p.title] if p.title else [])
         found += self._moved("link", lambda p: [p.link] if p.link else [])
         found += self._placeholders()
@@ -89,10 +88,7 @@ class ExportValidator:
 
     def _contradicted_values(self, column: str) -> Iterator[Anomaly]:
         values = list(map(normalize, self.champion.models.values[column]))
-        table, renames = (
-            self.champion.release.products,
-            find_renames(self._pairs, column),
-        )
+        table, renames = self.champion.release.products, find_renames(self._pairs, column)
         changed = [
             (was, now)
             for was, now in self._pairs
@@ -103,7 +99,7 @@ class ExportValidator:
         def is_contradicted(was: Product, now: Product) -> bool:
             predicted = values[table.predictions[column].numbers[table.position(was.id)]]
             renamed = {new for old, new in renames if old in was.values_of(column)}
-            return now.values_of(column).isdisjoint(equivalents(predicted, renames) | renamed)
+            return now.values_of(column).isdisjoint(equivalents([predicted], renames) | renamed)
 
         # A model repeats the mistakes that it was taught, so other products are the better judges.
         unseen = [pair for pair in changed if pair[0].split == "test"]
@@ -112,7 +108,7 @@ class ExportValidator:
         if against and len(against) / len(judges) * len(changed) > self._many:
             yield Anomaly(
                 self._old.label_column if column == LABEL else column,
-                f"{self._share(changed)} changed, and the champion's models contradict "
+                f"{self._count(changed)} changed, and the champion's models contradict "
                 f"{len(against) / len(judges):.0%} of the new values",
                 [_change(now, was.value_of(column), now.value_of(column)) for was, now in against],
             )
@@ -125,27 +121,25 @@ class ExportValidator:
             if (own := values(now)) and own[0] in owners and own[0] not in values(was)
         ]
         if len(moved) > self._many:
-            yield Anomaly(column, f"{self._share(moved)} now have another product's", moved)
+            yield Anomaly(column, f"{self._count(moved)} now have another product's", moved)
 
     def _placeholders(self) -> Iterator[Anomaly]:
         replaced = defaultdict(set)
-        for was, now in self._with_new_photos:
+        for was, now in self._new_photos:
             replaced[now.photos[0].duplicate_group].add(was.photos[0].duplicate_group)
         sharing = [
             f"{now.id} has {redact_url(now.photos[0].source)}"
-            for _, now in self._with_new_photos
+            for _, now in self._new_photos
             if len(replaced[now.photos[0].duplicate_group]) >= MIN_PRODUCTS
         ]
         if len(sharing) > self._many:
-            finding = f"{self._share(sharing)} lost their own photo for one that many share"
+            finding = f"{self._count(sharing)} lost their own photo for one that many share"
             yield Anomaly("image", finding, sharing)
 
     def _contradicted_photos(self) -> Iterator[Anomaly]:
         """New photos should show their products' classes about as often as test photos did."""
         classes = list(map(normalize, self.champion.models.classifier.classes))
-        known = [
-            pair for pair in self._with_new_photos if normalize(pair[0].label or "") in classes
-        ]
+        known = [pair for pair in self._new_photos if normalize(pair[0].label or "") in classes]
         if len(known) <= self._many:
             return
         order = np.random.default_rng(0).permutation(len(known))[:MAX_PHOTOS_CHECKED]
@@ -161,17 +155,13 @@ class ExportValidator:
         usual = 1 - self.champion.metrics.get("accuracy", 1 - by_chance)
         rate = len(against) / len(sample)
         if rate > (usual + by_chance) / 2 and (rate - usual) * len(known) > self._many:
-            finding = (
-                f"{self._share(known)} have new photos, of which {rate:.0%} show another class"
-            )
-            yield Anomaly("image", finding, against)
+            finding = f"have new photos, of which {rate:.0%} show another class"
+            yield Anomaly("image", f"{self._count(known)} {finding}", against)
 
     def _lost_offers(self) -> Iterator[Anomaly]:
         """A price may change to anything but nothing, or to another product's in every row."""
-        column = next(
-            (c for c in self.champion.release.products.columns if normalize(c) == "price"),
-            None,
-        )
+        columns = self.champion.release.products.columns
+        column = next((name for name in columns if normalize(name) == "price"), None)
         if column and column not in self.catalog.private_columns:
             cells = [[p.value_of(column) or "" for p in pair] for pair in self._pairs]
             amounts = parse_numbers((cell for pair in cells for cell in pair), are_prices=True)
@@ -184,14 +174,14 @@ class ExportValidator:
             moved = [(change, old, new) for change, old, new in changes if old != new]
             is_shuffled = Counter(old for _, old, _ in moved) == Counter(new for *_, new in moved)
             if len(lost) > self._many:
-                yield Anomaly(column, f"{self._share(lost)} lost their price", lost)
+                yield Anomaly(column, f"{self._count(lost)} lost their price", lost)
             elif is_shuffled and len(moved) > max(self._many, len(self._pairs) / 2):
                 examples = [change for change, *_ in moved]
-                yield Anomaly(column, f"{self._share(moved)} swapped prices", examples)
+                yield Anomaly(column, f"{self._count(moved)} swapped prices", examples)
         in_stock = [now for was, now in self._pairs if was.in_stock]
         sold_out = [product.id for product in in_stock if not product.in_stock]
         if len(sold_out) > max(self._many, MAX_SOLD_OUT * len(in_stock)):
-            yield Anomaly("stock", f"{self._share(sold_out)} sold out at once", sold_out)
+            yield Anomaly("stock", f"{self._count(sold_out)} sold out at once", sold_out)
 
     def _unreadable_rows(self) -> Iterator[Anomaly]:
         before, now = (
@@ -199,9 +189,8 @@ class ExportValidator:
             for catalog in (self._old, self.catalog)
         )
         if min(len(now) - len(before), len(self._old.products) - len(self._pairs)) > self._many:
-            yield Anomaly(
-                "rows", f"{len(now):,} can't be read, where {len(before):,} couldn't", now
-            )
+            finding = f"{len(now):,} can't be read, where {len(before):,} couldn't"
+            yield Anomaly("rows", finding, now)
 
     def _cut_off(self) -> Iterator[Anomaly]:
         if not (self._pairs and self._old.products[-1].where != self._old.products[-1].id):
@@ -226,14 +215,10 @@ class ExportValidator:
             yield Anomaly("rows", f"{finding}: it looks cut off", stumps[:1] + gone)
 
     @cached_property
-    def _with_new_photos(self) -> list[Pair]:
-        return [
-            (was, now)
-            for was, now in self._pairs
-            if all(photo.digest != now.photos[0].digest for photo in was.photos)
-        ]
+    def _new_photos(self) -> list[Pair]:
+        return [(was, now) for was, now in self._pairs if now.photos[0].digest not in was.digests]
 
-    def _share(self, products: Sequence[object]) -> str:
+    def _count(self, products: Sequence[object]) -> str:
         return f"{len(products):,} of the {len(self._pairs):,} products that stayed"
 
 

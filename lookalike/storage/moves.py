@@ -126,8 +126,8 @@ def _homes_of_zenml(home: Path) -> Iterator[Path]:
 
 def _under(path: Path, folder: Path) -> Path | None:
     """The home's path has its links resolved, and the user's may hold a link or a `..`."""
-    plain = path.parent.resolve() / path.name
-    spellings = [plain] if ".." in path.parts else [path, plain]
+    resolved = path.parent.resolve() / path.name
+    spellings = [resolved] if ".." in path.parts else [path, resolved]
     return next((spelling for spelling in spellings if spelling.is_relative_to(folder)), None)
 
 

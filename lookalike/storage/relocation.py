@@ -47,9 +47,8 @@ def relocate(home: Path) -> None:
                 _rewrite_mlflow(home / "mlflow.db", move)
     except (OSError, sqlite3.Error) as error:
         reason = error.strerror if isinstance(error, OSError) else error
-        raise LookalikeError(
-            f"Can't write to {home}, which was copied or moved there: {reason}."
-        ) from None
+        message = f"Can't write to {home}, which was copied or moved there: {reason}."
+        raise LookalikeError(message) from None
 
 
 def try_to_relocate(home: Path) -> bool:
@@ -113,9 +112,8 @@ def _rewrite_zenml(move: Move) -> None:
             _rewrite_columns(database, ZENML_COLUMNS, move)
             if "stack_component" in tables(database):
                 database.create_function("component", 1, component)
-                database.execute(
-                    "UPDATE stack_component SET configuration = component(configuration)"
-                )
+                update = "UPDATE stack_component SET configuration = component(configuration)"
+                database.execute(update)
     if (file := move.home / "zenml" / "config.yaml").is_file():
         _write(file, yaml.safe_dump(_mapped(yaml.safe_load(file.read_text()), move.stored)))
 

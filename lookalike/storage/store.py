@@ -35,9 +35,8 @@ class Store:
 
     def names(self, folder: str, partial: bool = False) -> list[str]:
         # fsspec (S3, GCS, Azure) would answer from this listing for ever, whoever else writes.
-        if (
-            listings := getattr(getattr(self._files, "filesystem", None), "dircache", None)
-        ) is not None:
+        listings = getattr(getattr(self._files, "filesystem", None), "dircache", None)
+        if listings is not None:
             listings.use_listings_cache = False
             listings.clear()
         found = self._files.listdir(f"{self._root}/{folder}") if self.has(folder) else []

@@ -28,10 +28,9 @@ def local_folder(address: str, name: str, run_id: str) -> Path:
         with FileLock(copies / ".lock"):  # A service's workers all want it at once.
             if not kept.is_dir():
                 rmtree(arriving, ignore_errors=True)
-                fetched = download_artifacts(
-                    address, dst_path=str(arriving), tracking_uri=tracking_uri()
-                )
-                fetch_files(Path(fetched), tracking_uri(), list(copies.glob("[!.]*")))
+                uri = tracking_uri()
+                fetched = download_artifacts(address, dst_path=str(arriving), tracking_uri=uri)
+                fetch_files(Path(fetched), uri, list(copies.glob("[!.]*")))
                 check_release(Path(fetched))
                 Path(fetched).rename(kept)
             with suppress(OSError):

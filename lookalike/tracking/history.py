@@ -11,9 +11,8 @@ def last_run(experiment: str) -> dict[str, str] | None:
     client = connect()
     if not (known := client.get_experiment_by_name(experiment)):
         return None
-    for run in client.search_runs(
-        [known.experiment_id], f"tags.`{PIPELINE_RUN}` != ''", max_results=1
-    ):
+    of_pipelines = f"tags.`{PIPELINE_RUN}` != ''"
+    for run in client.search_runs([known.experiment_id], of_pipelines, max_results=1):
         started = datetime.fromtimestamp(run.info.start_time / 1000).astimezone()
         # A killed run can't say so, and only the next run marks it.
         is_dead = run.info.status == "RUNNING" and not is_alive(run)

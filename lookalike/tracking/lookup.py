@@ -28,10 +28,8 @@ def find_version(name: str, wanted: int | str) -> Found:
     from lookalike.tracking.registry import Registry
 
     registry = Registry(name)
-    version = registry.find(wanted)
-    found = Found(
-        version=version.version, folder=registry.folder(version), source=version.source, state=state
-    )
+    folder = registry.folder(version := registry.find(wanted))
+    found = Found(version=version.version, folder=folder, source=version.source, state=state)
     if state:
         with suppress(OSError):  # The home may be read-only.
             note.parent.mkdir(exist_ok=True)

@@ -44,12 +44,8 @@ def publish(release: Release, provenance: Provenance, run: Run, cache: FeatureCa
     if shared.folder and (files := local_path(run.client.get_run(run.id).info.artifact_uri)):
         for name in manifest.files:
             link_or_copy(shared.folder / name, files / "model" / RELEASE_FOLDER / name)
-    catalog = provenance.catalog
-    tags = {
-        "products": len(catalog.products),
-        "source": catalog.source,
-        "models": release.models.id,
-    }
+    catalog, models = provenance.catalog, release.models
+    tags = {"products": len(catalog.products), "source": catalog.source, "models": models.id}
     return Registry(provenance.config.name).add(run.id, "model", tags)
 
 

@@ -147,9 +147,8 @@ class Registry:
         return Config.model_validate_json(self._read(version, CONFIG))
 
     def files(self, version: Version) -> list[str]:
-        return list(
-            Manifest.model_validate_json(self._read(version, f"{RELEASE_FOLDER}/{MANIFEST}")).files
-        )
+        manifest = self._read(version, f"{RELEASE_FOLDER}/{MANIFEST}")
+        return list(Manifest.model_validate_json(manifest).files)
 
     def set_config(self, version: Version, config: Config) -> None:
         self._client.log_text(version.run_id, config.model_dump_json(indent=1), f"model/{CONFIG}")
@@ -164,9 +163,8 @@ class Registry:
                 file = download_artifacts(address, dst_path=folder, tracking_uri=tracking_uri())
                 return Path(file).read_bytes()
         except (MlflowException, OSError) as error:
-            raise LookalikeError(
-                f"Can't get {name} of version {version.version}: {error}"
-            ) from None
+            message = f"Can't get {name} of version {version.version}: {error}"
+            raise LookalikeError(message) from None
 
     def _model(self, version: Version) -> str:
         number = str(version.version)
@@ -180,9 +178,8 @@ class Registry:
         except MlflowException as error:
             cause = str(error).partition("\n")[0]
             reason = f"{home()} is read-only" if SQLITE_READ_ONLY in cause else cause
-            raise LookalikeError(
-                f"Can't change the registry: {reason}. The champion is as it was."
-            ) from None
+            message = f"Can't change the registry: {reason}. The champion is as it was."
+            raise LookalikeError(message) from None
 
     def _no_release(self) -> LookalikeError:
         return LookalikeError(

@@ -27,10 +27,7 @@ def versions_to_keep(registry: Registry, config: KeepConfig) -> set[int]:
     others = [version for version in versions if version.standing != "promoted"]
     holds = {v.models: v for v in reversed(registry.set_aside_for(champion.models))}
     kept = [champion, *earlier[: config.champions - 1], *other_models[:1]]
-    kept += [
-        *others[: config.others],
-        *sorted(holds.values(), key=lambda v: v.version)[-HOLDS_KEPT:],
-    ]
+    kept += others[: config.others] + sorted(holds.values(), key=lambda v: v.version)[-HOLDS_KEPT:]
     return {version.version for version in kept} | set(registry.aliases().values())
 
 
@@ -45,9 +42,8 @@ def prune_runs(
             serving.add(version.run_id)
         else:
             registry.delete(version)
-    for run in client.search_runs(
-        [current.experiment_id], f"tags.`{FILES}` != 'none'", max_results=MAX_RUNS
-    ):
+    with_files = f"tags.`{FILES}` != 'none'"
+    for run in client.search_runs([current.experiment_id], with_files, max_results=MAX_RUNS):
         id, files = run.info.run_id, run.data.tags[FILES]
         if id == current.id or not may_delete(run.info.artifact_uri):
             continue

@@ -11,7 +11,7 @@ from mlflow.entities import Run as Record
 from mlflow.exceptions import MlflowException
 
 from lookalike.errors import BusyError
-from lookalike.tracking.runs import PARENT_RUN, PIPELINE_RUN, Run
+from lookalike.tracking.runs import PARENT_RUN, PIPELINE_RUN, PIPELINE_RUN_NAME, Run
 
 HEARTBEAT, PROCESS = "lookalike.heartbeat", "lookalike.process"
 BEAT_SECONDS = 60
@@ -29,11 +29,11 @@ def acquire_run_lock(run: Run, in_one_process: bool, has_ended: Callable[[str], 
     unfinished = [other for other in pipelines if not has_ended(other.data.tags[PIPELINE_RUN])]
     if alive := next(filter(is_alive, unfinished), None):
         run.client.delete_run(run.id)
-        raise BusyError(f"The run {alive.info.run_name} is still at work, so this one has stopped.")
+        raise BusyError(f"The run {_name(alive)} is still at work, so this one has stopped.")
     for other in others:
         if _pipeline_of(other, run) not in (None, run.id):
             run.client.set_terminated(other.info.run_id, "KILLED")
-    return [other.info.run_name for other in pipelines]
+    return list(map(_name, pipelines))
 
 
 @contextmanager
@@ -63,6 +63,11 @@ def is_alive(other: Record) -> bool:
             return False
     last = float(other.data.tags.get(HEARTBEAT, other.info.start_time / 1000))
     return time() - last < SILENT_SECONDS
+
+
+def _name(other: Record) -> str:
+    """ZenML's name for it, which no other run has."""
+    return other.data.tags.get(PIPELINE_RUN_NAME, other.info.run_name)
 
 
 def _pipeline_of(other: Record, run: Run) -> str | None:

@@ -1,5 +1,6 @@
 """An MLflow run, held by its id rather than as MLflow's one active run."""
 
+import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,12 +11,15 @@ from time import time
 from typing import Any, Self
 
 from mlflow import MlflowClient
-from mlflow.entities import Metric, Param
+from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param
 
+from lookalike.catalog.products import Catalog
 from lookalike.errors import LookalikeError
+from lookalike.storage.addresses import LINK, S3, redact_url
+from lookalike.storage.moves import local_path
 from lookalike.tracking.connection import artifact_location, connect, is_embedded, tracking_uri
 
-PIPELINE_RUN = "zenml.run_id"
+PIPELINE_RUN, PIPELINE_RUN_NAME = "zenml.run_id", "zenml.run_name"
 PARENT_RUN = "mlflow.parentRunId"
 OUTCOME = "outcome"
 FILES = "lookalike.files"  # What pruning has left of the run's files.
@@ -38,17 +42,16 @@ class Run:
                 raise _deleted(experiment, experiment_id)
         else:
             kind = {"mlflow.experimentKind": "custom_model_development"}
-            experiment_id = client.create_experiment(
-                experiment, artifact_location(experiment), kind
-            )
+            location = artifact_location(experiment)
+            experiment_id = client.create_experiment(experiment, location, kind)
         found = client.search_runs([experiment_id], f"tags.`{PIPELINE_RUN}` = '{pipeline_run_id}'")
-        tags = {PIPELINE_RUN: pipeline_run_id, FILES: "all"}
+        tags = {PIPELINE_RUN: pipeline_run_id, PIPELINE_RUN_NAME: name, FILES: "all"}
         run = found[0] if found else client.create_run(experiment_id, tags=tags, run_name=name)
         return cls(client, experiment_id, run.info.run_id)
 
     @contextmanager
-    def child(self, name: str, holds_files: bool = False) -> Iterator["Run"]:
-        tags = {PARENT_RUN: self.id} | ({FILES: "all"} if holds_files else {})
+    def child(self, name: str) -> Iterator["Run"]:
+        tags = {PARENT_RUN: self.id}
         started = self.client.create_run(self.experiment_id, tags=tags, run_name=name)
         child = Run(self.client, self.experiment_id, started.info.run_id)
         try:
@@ -60,6 +63,22 @@ class Run:
 
     def finish(self, status: str = "FINISHED") -> None:
         self.client.set_terminated(self.id, status)
+
+    def set_name(self, source: str, action: str) -> None:
+        self.client.update_run(self.id, name=f"{_short_name(source)}: {action}")
+
+    def add_version_to_name(self, version: int) -> None:
+        name = self.client.get_run(self.id).info.run_name
+        self.client.update_run(self.id, name=f"{name}, version {version}")
+
+    def log_dataset(self, catalog: Catalog) -> None:
+        source = redact_url(catalog.source)
+        kind = "http" if LINK.match(source) else "s3" if S3.match(source) else "local"
+        place = json.dumps({"url" if kind == "http" else "uri": source})
+        profile = json.dumps({"num_rows": len(catalog.products)})
+        dataset = Dataset(_short_name(source), catalog.fingerprint(), kind, place, profile=profile)
+        context = InputTag("mlflow.data.context", "training")
+        self.client.log_inputs(self.id, [DatasetInput(dataset, [context])])
 
     def log_parameters(self, parameters: Mapping[str, Any]) -> None:
         flat = [Param(key, str(value)) for key, value in _flattened(parameters)]
@@ -85,6 +104,19 @@ class Run:
         with TemporaryDirectory() as folder:
             yield Path(folder)
             self.client.log_artifacts(self.id, folder, place)
+
+    def address_of(self, file: str) -> str:
+        """Where a person opens an artifact: on this disk, on the server's page, or in a bucket."""
+        address = f"{self.client.get_run(self.id).info.artifact_uri}/{file}"
+        if not local_path(address) and LINK.match(server := redact_url(tracking_uri())):
+            page = f"experiments/{self.experiment_id}/runs/{self.id}/artifacts/{file}"
+            return f"{server.rstrip('/')}/#/{page}"
+        return str(local_path(address) or redact_url(address))
+
+
+def _short_name(source: str) -> str:
+    """A file's name says little without its folder's."""
+    return "/".join(redact_url(source).rpartition("://")[2].rstrip("/").split("/")[-2:])
 
 
 def _deleted(experiment: str, id: str) -> LookalikeError:

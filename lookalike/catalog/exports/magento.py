@@ -50,14 +50,10 @@ def styles(records: Iterable[Record], shop_url: str | None) -> Iterator[Style]:
             if (sku := options.get("sku", "")) in rows and _is_enabled(rows[sku][1])
         ]
         is_visible = normalize(cells.get("visibility", "")) not in ("not visible individually", "1")
-        yield Style(
-            where,
-            cells["sku"],
-            cells | _described(cells, shop_url),
-            _photos(cells),
-            variants or [_variant(where, cells, cells, {})],
-            _is_enabled(cells) and is_visible,
-        )
+        variants = variants or [_variant(where, cells, cells, {})]
+        described = cells | _described(cells, shop_url)
+        published = _is_enabled(cells) and is_visible
+        yield Style(where, cells["sku"], described, _photos(cells), variants, published)
 
 
 def _described(cells: Cells, shop_url: str | None) -> Cells:

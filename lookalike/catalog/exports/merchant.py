@@ -13,9 +13,7 @@ MARKS = ("image_link", "image link", "g:image_link")
 
 
 def recognises(columns: Collection[str]) -> bool:
-    return any(name in columns for name in MARKS) and any(
-        name in columns for name in ("id", "g:id")
-    )
+    return all(any(name in columns for name in names) for names in (MARKS, ("id", "g:id")))
 
 
 def styles(records: Iterable[Record], shop_url: str | None) -> Iterator[Style]:

@@ -11,7 +11,7 @@ from lookalike.catalog.products import Problem
 from lookalike.catalog.public_columns import names_colour
 from lookalike.storage.addresses import redact_url
 
-# A line's cells, by the plain names of their columns.
+# A line's cells, by the normalized names of their columns.
 Cells = dict[str, str]
 Record = tuple[str, Cells]
 
@@ -120,9 +120,8 @@ def _by_colour(style: Style) -> tuple[list[tuple[Cells, list[Variant]]], list[st
 
 
 def _own(id: str, colour: str, photos: Iterable[str]) -> Cells:
-    return {"id": id, "image": "\n".join(dict.fromkeys(filter(None, photos)))} | filled(
-        {"colour": colour}
-    )
+    image = "\n".join(dict.fromkeys(filter(None, photos)))
+    return {"id": id, "image": image} | filled({"colour": colour})
 
 
 def _cells(style: Style, own: Cells, variant: Variant) -> Cells:

@@ -61,14 +61,9 @@ def _style(where: str, id: str, cells: Cells, variations: list[Record]) -> Style
     }
     options = _options(cells) | {"brands": SEPARATOR.join(_values(cells.get("brands", "")))}
     variants = [_variant(*row, cells) for row in variations if _is_published(row[1])]
-    return Style(
-        where,
-        id,
-        cells | ours | public_among(options),
-        _photos(cells),
-        variants or [_variant(where, cells, cells)],
-        _is_published(cells),
-    )
+    variants = variants or [_variant(where, cells, cells)]
+    described = cells | ours | public_among(options)
+    return Style(where, id, described, _photos(cells), variants, _is_published(cells))
 
 
 def _variant(where: str, cells: Cells, parent: Cells) -> Variant:
@@ -85,9 +80,8 @@ def _variant(where: str, cells: Cells, parent: Cells) -> Variant:
 def _is_in_stock(cells: Cells) -> bool:
     if status := cells.get("in stock?"):
         return says_in_stock(status) is not False
-    has_backorders = (
-        bool(cells.get("backorders allowed?")) and code_in(cells, "backorders allowed?") != 0
-    )
+    column = "backorders allowed?"
+    has_backorders = bool(cells.get(column)) and code_in(cells, column) != 0
     return has_backorders or says_in_stock(cells.get("stock", "")) is not False
 
 

@@ -42,14 +42,13 @@ class Buckets:
             signature_version=UNSIGNED if config.s3_anonymous else None,
         )
         with _plain_errors():
-            self._client = boto3.Session().client(
-                "s3", endpoint_url=config.s3_endpoint, config=settings
-            )
+            session = boto3.Session()
+            self._client = session.client("s3", endpoint_url=config.s3_endpoint, config=settings)
         self._retries = config.retries
         self._listed: dict[str, str] = {}
 
     def list(self, folder: str) -> list[str]:
-        """The keys under a prefix, less the prefix. Their stamps are kept, to save asking."""
+        """The keys under a prefix, less the prefix. Their etags are kept, to save asking."""
         bucket, key = _parts(folder)
         prefix = f"{key.rstrip('/')}/" if key else ""
         found = {o["Key"]: o["ETag"] for o in self._objects(bucket, prefix)}

@@ -44,9 +44,11 @@ class Web:
 
     def _get(self, link: str, etag: str, megabytes: int) -> Fetched:
         validator, _, value = etag.partition(" ")
-        asking = {VALIDATORS[validator]: value} if etag else {}
+        headers = {VALIDATORS[validator]: value} if etag else {}
         try:
-            with self._session.get(link, headers=asking, stream=True, timeout=self._timeout) as got:
+            with self._session.get(
+                link, headers=headers, stream=True, timeout=self._timeout
+            ) as got:
                 if got.status_code == 304 and etag:
                     _ = got.content  # Reading it frees the connection for the next request.
                     return Fetched(None, etag)

@@ -43,13 +43,10 @@ def _lines(raw: list[str], separator: str) -> Iterator[Line]:
         try:
             for cells in reader:
                 inner = raw[start + 1 : first + reader.line_num]
-                if any(
-                    line.count(separator) - line.count(f"{separator} ") == len(cells) - 1 > 0
-                    for line in inner
-                ):
-                    doubt = (
-                        f"a quoted cell takes in the next {len(inner)} lines, which look like rows"
-                    )
+                breaks = (line.count(separator) - line.count(f"{separator} ") for line in inner)
+                if len(cells) > 1 and len(cells) - 1 in breaks:
+                    doubt = f"a quoted cell takes in the next {len(inner)} lines"
+                    doubt += ", which look like rows"
                 if any(cells := [cell.strip() for cell in cells]):
                     yield Line(start + 1, cells, doubt=doubt)
                 start, doubt = first + reader.line_num, ""

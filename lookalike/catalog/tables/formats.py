@@ -10,7 +10,7 @@ from lookalike.catalog.tables.table import Table, TableError, as_text
 
 
 def read_table(content: bytes, known: Collection[str]) -> Table:
-    """`known` has the plain names of columns that may be there, to find the header by."""
+    """`known` has the normalized names of columns that may be there, to find the header by."""
     if content.startswith(b"PAR1"):
         return read_parquet(content)
     if content.startswith(b"PK\x03\x04"):

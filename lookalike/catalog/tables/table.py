@@ -88,8 +88,5 @@ def as_text(content: bytes) -> tuple[str, str]:
 
 def header_rank(line: Line, known: Collection[str]) -> tuple[int, int, int]:
     """Under a title, the header is the line that names most of the columns that we look for."""
-    return (
-        sum(normalize(cell) in known for cell in line.cells),
-        sum(map(bool, line.cells)),
-        -line.number,
-    )
+    named = sum(normalize(cell) in known for cell in line.cells)
+    return named, sum(map(bool, line.cells)), -line.number

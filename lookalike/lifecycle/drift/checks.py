@@ -52,16 +52,14 @@ class Checks:
             return note
         from lookalike.lifecycle.drift.reports import drift_report
 
-        return drift_report(
-            *self._tables(new), self.config.false_alarms, self.folder / "drift.html"
-        )
+        file = self.folder / "drift.html"
+        return drift_report(*self._tables(new), self.config.false_alarms, file)
 
     def _accuracy(self) -> Findings:
         new = newly_labelled(self.catalog, self.champion.provenance.learned_from)
         if not (self.champion.models.classifier.classes and any(p.label for p in self._reference)):
-            return Findings(
-                notes=["accuracy wasn't checked: the champion has no labelled test photos"]
-            )
+            reason = "the champion has no labelled test photos"
+            return Findings(notes=[f"accuracy wasn't checked: {reason}"])
         if note := self._too_few("accuracy", len(new), "newly labelled products"):
             return note
         from lookalike.lifecycle.drift.reports import accuracy_report
@@ -70,26 +68,25 @@ class Checks:
         return accuracy_report(*self._tables(new), *limits, self.folder / "accuracy.html")
 
     def _queries(self) -> Findings:
-        if (asked := logged_queries(self.champion.version)) is None:
+        if (logged := logged_queries(self.champion.version)) is None:
             return Findings()
-        if note := self._too_few("queries", len(asked.embeddings), "logged queries"):
+        if note := self._too_few("queries", len(logged.embeddings), "logged queries"):
             return note
         from lookalike.lifecycle.drift.reports import drift_report
 
         models = self.champion.models
         reference = predict_photos(models, [p.photos[0] for p in self._reference], self.cache)
-        tables = observe(models, reference, asked)
+        tables = observe(models, reference, logged)
         found = drift_report(*tables, self.config.false_alarms, self.folder / "queries.html")
-        return replace(
-            found, metrics=found.metrics | {"familiar_share": asked.in_distribution.mean()}
-        )
+        in_distribution = {"familiar_share": logged.in_distribution.mean()}
+        return replace(found, metrics=found.metrics | in_distribution)
 
     @cached_property
     def _reference(self) -> list[Product]:
         """As labelled then. Only those still in the catalog are sure to be in the cache."""
         kept = {photo.digest for photo in self.catalog.photos()}
         tested = self.champion.provenance.learned_from.on("test")
-        return _some([product for product in tested if product.photos[0].digest in kept])
+        return _sample([product for product in tested if product.photos[0].digest in kept])
 
     def _with_photos_new_to(self, old: Catalog) -> list[Product]:
         known = {photo.digest for photo in old.photos()}
@@ -107,17 +104,14 @@ class Checks:
 
     def _tables(self, new: Sequence[Product]) -> tuple[pd.DataFrame, pd.DataFrame]:
         """One photo a product, since a product's photos aren't independent."""
-        models, products = self.champion.models, [*self._reference, *_some(new)]
+        models, products = self.champion.models, [*self._reference, *_sample(new)]
         photos, cut = [product.photos[0] for product in products], len(self._reference)
         outputs = predict_photos(models, photos, self.cache)
-        table = pd.concat(
-            observe(models, outputs.rows(slice(cut)), outputs.rows(slice(cut, None))),
-            ignore_index=True,
-        )
+        parts = observe(models, outputs.rows(slice(cut)), outputs.rows(slice(cut, None)))
+        table = pd.concat(parts, ignore_index=True)
         spellings = {normalize(name): name for name in models.classifier.classes}
-        table["label"] = [
-            as_category(spellings.get(normalize(p.label or ""), p.label)) for p in products
-        ]
+        labels = (spellings.get(normalize(p.label or ""), p.label) for p in products)
+        table["label"] = list(map(as_category, labels))
         table = table.join(properties(photos, self.cache))
         return table[:cut], table[cut:]
 
@@ -127,10 +121,9 @@ def _attempt(name: str, check: Callable[[], Findings]) -> Findings:
         return check()
     except Exception as error:  # Whatever went wrong, it must not pass for "no drift".
         getLogger(__name__).exception("The %s check failed", name)
-        return Findings(
-            [f"the {name} check failed ({type(error).__name__}: {error})"], [], {"failed": 1}
-        )
+        alarm = f"the {name} check failed ({type(error).__name__}: {error})"
+        return Findings([alarm], [], {"failed": 1})
 
 
-def _some(products: Sequence[Product]) -> list[Product]:
+def _sample(products: Sequence[Product]) -> list[Product]:
     return [products[n] for n in np.random.default_rng(0).permutation(len(products))[:MAX_PHOTOS]]

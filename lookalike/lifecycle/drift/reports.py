@@ -20,31 +20,23 @@ def drift_report(
     reference: pd.DataFrame, current: pd.DataFrame, false_alarms: float, file: Path
 ) -> Findings:
     """Columns share `false_alarms`: the chance that photos like the reference raise any."""
-    empty = [
-        name for name in reference if reference[name].isna().all() or current[name].isna().all()
-    ]
+    empty = [c for c in reference if reference[c].isna().all() or current[c].isna().all()]
     columns = [name for name in reference if name not in empty]
     numbers = [name for name in columns if pd.api.types.is_numeric_dtype(reference[name])]
-    definition = DataDefinition(
-        numerical_columns=numbers,
-        categorical_columns=[name for name in columns if name not in numbers],
-    )
+    categories = [name for name in columns if name not in numbers]
+    definition = DataDefinition(numerical_columns=numbers, categorical_columns=categories)
     threshold = false_alarms / len(columns)
-    checks = [
-        ValueDrift(
-            column=name, method="ks" if name in numbers else SHARES.name, threshold=threshold
-        )
-        for name in columns
-    ]
+    methods = {name: "ks" if name in numbers else PROPORTIONS.name for name in columns}
+    checks = [ValueDrift(column=c, method=methods[c], threshold=threshold) for c in columns]
     values = _run(checks, definition, reference[columns], current[columns], file)
-    chances = dict(zip(columns, values, strict=True))
-    if failed := [name for name, chance in chances.items() if not 0 <= chance <= 1]:
+    p_values = dict(zip(columns, values, strict=True))
+    if failed := [name for name, p in p_values.items() if not 0 <= p <= 1]:
         raise ValueError(f"no result for {', '.join(failed)}")
-    drifted = [name for name, chance in chances.items() if chance < threshold]
+    drifted = [name for name, p in p_values.items() if p < threshold]
     return Findings(
         alarms=[f"drift in {', '.join(drifted)}"] if drifted else [],
         notes=[f"the column {name!r} is empty, and was skipped" for name in empty],
-        metrics={"drifted_columns": len(drifted)} | {f"p/{name}": p for name, p in chances.items()},
+        metrics={"drifted_columns": len(drifted)} | {f"p/{c}": p for c, p in p_values.items()},
     )
 
 
@@ -77,16 +69,16 @@ def _run(
     return [float(metric["value"]) for metric in snapshot.dict()["metrics"]]
 
 
-def _shares_differ(
+def _proportions_differ(
     reference: pd.Series, current: pd.Series, _: ColumnType, threshold: float
 ) -> tuple[float, bool]:
-    """Evidently's own chi-square takes the reference's shares as exact, and so cries wolf."""
+    """Evidently's own chi-square takes the reference's proportions as exact, and cries wolf."""
     counts = pd.concat([reference.value_counts(), current.value_counts()], axis=1).fillna(0)
     rare = counts.sum(axis=1) * counts.sum().min() / counts.sum().sum() < MIN_EXPECTED
     table = [row for row in [*counts[~rare].to_numpy(), counts[rare].sum().to_numpy()] if row.any()]
-    chance = float((fisher_exact if len(table) == 2 else chi2_contingency)(table).pvalue)
-    return chance, chance < threshold
+    p_value = float((fisher_exact if len(table) == 2 else chi2_contingency)(table).pvalue)
+    return p_value, p_value < threshold
 
 
-SHARES = StatTest("shares", "two-sample chi-square p_value", [ColumnType.Categorical])
-register_stattest(SHARES, _shares_differ)
+PROPORTIONS = StatTest("shares", "two-sample chi-square p_value", [ColumnType.Categorical])
+register_stattest(PROPORTIONS, _proportions_differ)
