@@ -1,4 +1,4 @@
-"""Every snippet of the pages on catalogs and configuration, run as it stands."""
+"""The docs' links, and their snippets on catalogs, configuration and Python, run as they stand."""
 
 import re
 import shlex
@@ -11,11 +11,12 @@ import pytest
 from moto.server import ThreadedMotoServer
 
 from tests.catalog.test_exports import MAGENTO, MERCHANT_TABLE, SHOPIFY, as_feed
-from tests.commands import json_lines, lookalike
+from tests.commands import json_lines, lookalike, run
 from tests.servers import site
-from tests.shops import encoded, photo, write_folders
+from tests.shops import encoded, photo, write_folders, write_table
 
-PAGES = [Path(__file__).parents[1] / f"docs/{name}.md" for name in ("catalogs", "configuration")]
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / f"docs/{name}.md" for name in ("catalogs", "configuration")]
 SNIPPETS = [
     pytest.param(language, text, id=f"{page.stem}-{number}")
     for page in PAGES
@@ -105,3 +106,32 @@ def test_a_snippet_works(language, text, shop_site):
                 photo(str(file)).save(file)
             assert {p["label"] for p in products("check", f"{number}/shop")} == {"dress", "hat"}
         assert "Classes: dress" in lookalike("check", "1/shop").stdout
+
+
+def test_the_python_examples_work(tmp_path):
+    table = write_table(tmp_path / "shop", {"hat": 8, "shoe": 8})
+    table.write_text(table.read_text().replace("label", "articleType", 1))
+    photo("hat", seed=99).save(tmp_path / "photo.jpg")
+    readme, page = (
+        re.findall(r"^```python\n(.*?)^```", (ROOT / name).read_text(), re.DOTALL | re.MULTILINE)[0]
+        for name in ("README.md", "docs/python.md")
+    )
+    assert len(readme.splitlines()) == 5
+    home = {"LOOKALIKE_HOME": None, "ZENML_CONFIG_PATH": None}
+
+    *_, label, ids = run("python", "-c", readme, env=home, cwd=tmp_path).stdout.splitlines()
+    assert label == "hat"
+    assert ids.count("'hat-") == 5
+    assert run("python", "-c", page, env=home, cwd=tmp_path).stdout.startswith("hat ")
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
+)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings]

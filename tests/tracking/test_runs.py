@@ -5,7 +5,13 @@ from pathlib import Path
 import pytest
 
 from lookalike.catalog.products import Catalog
+from lookalike.config import parse_config
 from lookalike.errors import BusyError
+from lookalike.lifecycle.gate import Decision, Evidence, decide
+from lookalike.lifecycle.measures import ColumnScore
+from lookalike.lifecycle.plan import Plan
+from lookalike.lifecycle.promotion import carry_out
+from lookalike.tracking.registry import Registry
 from lookalike.tracking.run_lock import acquire_run_lock
 from lookalike.tracking.runs import Run
 
@@ -72,3 +78,15 @@ def test_a_file_elsewhere_is_named_by_its_address(run, monkeypatch, tmp_path, tr
     if tracker:
         monkeypatch.setenv("MLFLOW_TRACKING_URI", tracker)
     assert remote.address_of("gate.csv") == expected.format(experiment=experiment, run=remote.id)
+
+
+def test_the_gate_says_where_its_reports_are(run, tmp_path):
+    config = parse_config({"name": tmp_path.name, "members": [{"backbone": "mobilenet-v3"}]})
+    version = Registry(config.name).add(run.id, "model", {"products": 1})
+    refusal, plan = Decision("refuse", ["it is worse"]), Plan(action="retrain", reasons=[])
+    report = run.address_of("gate.csv")
+    assert report in carry_out(refusal, version, plan, config, report).summary
+
+    poor, report = ColumnScore("label", 0.3, 0.1, 100, is_label=True), run.address_of("labels.csv")
+    [warning] = decide(Evidence(scores=[poor], wrong_labels=report)).warnings
+    assert report in warning
