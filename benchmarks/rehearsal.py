@@ -36,7 +36,9 @@ class Shop:
         run = lookalike(self.home, "refresh", status=status)
         [now] = lookalike(self.home, "status", "--json").lines()
         print(f"{act}: {run.seconds:.1f} s, status {status}, {now['products']:,} products served")
-        print("  {action}: {reasons}\n  {outcome}".format(**now["last_run"]))
+        last = now["last_run"]
+        # A run that validation stops has made no plan.
+        print(f"  {last['action'] or 'stopped'}: {last['reasons']}\n  {last['outcome']}")
         metrics = now["metrics"]
         print(f"  accuracy {metrics['accuracy']:.4f}, {metrics.get('photos_embedded')} embedded")
         return run

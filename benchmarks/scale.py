@@ -26,7 +26,7 @@ from lookalike.storage.stored import Array, Stored
 from lookalike.tracking.registry import Registry
 
 QUERIES, TUNING_QUERIES = 500, 300
-NOISE = 0.5  # Its length beside a look's 1: about as far as a product is from its nearest other.
+NOISE = 0.5  # An embedding's length is 1, and this is about as far as its nearest neighbour.
 FILTERS = {"no filter": [], "a filter that keeps 1%": ["price=7"]}
 
 
@@ -77,7 +77,7 @@ def enlarge(real: Release, count: int, folder: Path) -> None:
     neighbours = NearestNeighbours.build(vectors, "cosine", queries[QUERIES:])
     print(
         f"Built in {perf_counter() - started:.0f} s: {neighbours.nprobe} of {neighbours.nlist} "
-        f"cells read, for a recall of {neighbours.recall:.3f}"
+        f"lists read, for a recall of {neighbours.recall:.3f}"
     )
     prices = random.integers(0, 100, count)
     cheap = np.flatnonzero(prices == 7)

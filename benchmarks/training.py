@@ -16,6 +16,8 @@ from PIL import Image, ImageOps
 from benchmarks.commands import champion_metrics, lookalike
 from lookalike.catalog.sources.disk import find_photos
 from lookalike.embedding.graph import CompiledGraph, Graph
+from lookalike.release.folder import read_graph, read_release
+from lookalike.release.manifest import MANIFEST
 
 
 @click.command(help=__doc__)
@@ -28,7 +30,7 @@ def main(catalog: Path) -> None:
 
         first = lookalike(home, "train", copy)
         metrics = champion_metrics(home)
-        bare = bare_extraction(photos, sorted(home.glob("artifacts/**/*.xml")))
+        bare = bare_extraction(photos, champion_graphs(home))
         print(f"Bare extraction of {len(photos)} photos: {bare:.1f} s")
         print(f"train, empty home: {first.seconds:.1f} s, {first.seconds / bare:.2f} times that")
         print(f"  {first.gigabytes:.2f} GB, accuracy {metrics['accuracy']:.4f}")
@@ -46,12 +48,16 @@ def main(catalog: Path) -> None:
         retrain(home, copy, "one photo replaced")
 
 
-def bare_extraction(photos: list[Path], graphs: list[Path]) -> float:
+def champion_graphs(home: Path) -> list[Graph]:
+    """The home has one version."""
+    [manifest] = home.glob(f"artifacts/*/*/artifacts/model/**/{MANIFEST}")
+    encoders = read_release(manifest.parent).models.networks()
+    return [read_graph(manifest.parent, encoder) for encoder in encoders]
+
+
+def bare_extraction(photos: list[Path], graphs: list[Graph]) -> float:
     """Decoding and forward passes alone: imports, loading and compiling are not timed."""
-    networks = [
-        CompiledGraph(Graph(file.read_bytes(), file.with_suffix(".bin").read_bytes()), "THROUGHPUT")
-        for file in graphs
-    ]
+    networks = [CompiledGraph(graph, "THROUGHPUT") for graph in graphs]
     started = perf_counter()
     for start in range(0, len(photos), 128):
         batch = [Image.open(photo).convert("RGB") for photo in photos[start : start + 128]]

@@ -11,11 +11,15 @@ from lookalike.models.classifier import Classifier, Combiner
 from lookalike.models.heads import DenseHead, Layer, Standardiser
 from lookalike.models.member import Member
 from lookalike.models.model_set import ModelSet
-from lookalike.models.spaces import AttributeVector
+from lookalike.models.outliers import OutlierDetector
+from lookalike.models.projection import Landmarks, Projection
+from lookalike.models.spaces import AttributeVector, SearchSpace
 from lookalike.models.tagger import AttributeTagger
 from lookalike.release.answers import Options
 from lookalike.release.building import build_release
-from lookalike.training.projection import fit_concat
+from lookalike.release.folder import read_manifest
+from lookalike.release.manifest import CONTENTS
+from lookalike.training.projection import concatenate, fit_projection
 from lookalike.training.search_space import fit_space
 
 ENCODER = Encoder(key="a", size=1)
@@ -26,6 +30,17 @@ def product(number, label=None, photos=1, **fields):
     return Product(str(number), own, label, "train", **fields)
 
 
+def member(name, **fields):
+    """One whose features are taken as they are, and go by its name."""
+    projection = Projection(id=f"{name}-points", standardise=Standardiser(mean=0, spread=1))
+    return Member(name=name, encoder=Encoder(key=name, size=1), projection=projection, **fields)
+
+
+def contents_file(folder):
+    """The JSON of a release's contents, which no other version shares."""
+    return folder / [*read_manifest(folder).parts[CONTENTS]][-1]
+
+
 def made_release(cache, products, features, label_weight=0, **search):
     """The classes are a and b. The head picks the larger of the first two features."""
     catalog = Catalog(source="", products=products, classes=["a", "b"], problems=[])
@@ -34,22 +49,27 @@ def made_release(cache, products, features, label_weight=0, **search):
     cache.add(THUMBNAILS, digests, np.array([b"jpeg"] * len(digests)))
     layer = Layer(weights=9 * np.eye(features.shape[1], 2, dtype="f4"), bias=np.zeros(2, "f4"))
     head = DenseHead(standardise=Standardiser(mean=0, spread=1), layers=[layer])
-    ensemble = Classifier(
+    members = [Member(name="m", encoder=ENCODER, projection=fit_projection(features), head=head)]
+    classifier = Classifier(
         classes=catalog.classes,
-        members=[Member(name="m", encoder=ENCODER, head=head)],
+        members=members,
         combiner=Combiner(name="m", voters=[0]),
         unsure_below=0,
     )
-    concat = fit_concat([ENCODER], {"a": features}, colour_weight=0)
-    tagger = AttributeTagger(
-        concat=concat, landmarks=concat({"a": features[:1]}), attributes=[], familiar_from=-1
-    )
+    concat = concatenate(members)
+    landmarks = Landmarks(id="landmarks", concat=concat, points=concat({"a": features[:1]}))
     config = SearchConfig(method="plain", **search)
-    space = fit_space(catalog, [ENCODER], {}, config, cache)
+    space = fit_space(catalog, members, {}, config, cache)
     if label_weight:
         vector = AttributeVector(column="", codes=np.eye(2, dtype="f4"), weight=label_weight)
-        space = space.model_copy(update={"traits": [vector]})
-    models = ModelSet(id=uuid4().hex, ensemble=ensemble, tagger=tagger, space=space)
+        space = SearchSpace(embedder=space.embedder, attribute_vectors=[vector])
+    models = ModelSet(
+        id=uuid4().hex,
+        classifier=classifier,
+        tagger=AttributeTagger(landmarks=landmarks, gamma=1, attributes=[]),
+        outliers=OutlierDetector(landmarks=landmarks, threshold=-2),
+        space=space,
+    )
     return build_release(catalog, models, config.within_class, cache)
 
 

@@ -1,47 +1,51 @@
 import pytest
 from PIL import Image
 
-from lookalike.models.classifier import Cascade
+from lookalike import load
+from lookalike.models.classifier import Cascade, Classifier
+from lookalike.models.model_set import ModelSet
+from lookalike.models.outliers import OutlierDetector
 from lookalike.release.answers import Options
-from lookalike.release.engine import Engine, Query
+from lookalike.release.engine import Engine
+from lookalike.release.query import Query
 from lookalike.tracking.registry import Registry
 from tests.commands import SMALL_MEMBER, status, train
 
 MEMBERS = [SMALL_MEMBER, {"backbone": "dinov2-small", "size": 56, "trials": 0}]
 
 
-def test_with_a_shortcut_a_photo_gets_the_same_tag_alone_as_among_others(shop, tmp_path):
+def test_with_a_cascade_a_photo_gets_the_same_tag_alone_as_among_others(shop, tmp_path):
     settings = {"candidates": ["blend"], "ask_first": "mobilenet-v3", "most_changed": 0.1}
-    train(tmp_path, "shortcut", shop / "catalog.csv", members=MEMBERS, ensemble=settings)
-    assert status("shortcut")["metrics"]["shortcut_share"] > 0
-    registry = Registry("shortcut")
-    engine = Engine(registry.folder(registry.champion()))
-    assert [len(stage) for stage in engine.release.models.stages(searching=False)] == [2, 1]
+    train(tmp_path, "cascade", shop / "catalog.csv", members=MEMBERS, ensemble=settings)
+    assert status("cascade")["metrics"]["shortcut_share"] > 0
+    models = (opened := load(name="cascade")).release.models
+    assert [len(stage) for stage in models.stages(searching=False)] == [2, 1]
 
     # Blends of two products, so that the first member is sure of some and doubts others.
     hat, shoe = (Image.open(shop / f"{kind}/0.png").convert("RGB") for kind in ("hat", "shoe"))
     for step in range(21):
         Image.blend(hat, shoe.resize(hat.size), step / 20).save(tmp_path / f"{step}.png")
     queries = [Query(str(file)) for file in [*tmp_path.glob("*.png"), tmp_path / "lost.png"]]
-    together = list(engine.tag(queries))
-    alone = [answer for query in queries for answer in engine.tag([query])]
-    searched = list(engine.search(queries, Options(k=1)))
+    together = list(opened.iter_tags(queries))
+    alone = [answer for query in queries for answer in opened.iter_tags([query])]
+    searched = list(opened.iter_search(queries, Options(k=1)))
     for answers in (alone, searched):
         assert [getattr(a, "confidence", 0) for a in answers] == pytest.approx(
             [getattr(a, "confidence", 0) for a in together], abs=2e-3
         )
 
-    # A doubted photo is unsure if the dearer backbone finds it strange, however sure the vote is.
-    models = engine.release.models
-    tagger = models.tagger.model_copy(
-        update={
-            "familiar_from": -1,
-            "closer": models.tagger.closer.model_copy(update={"familiar_from": 2}),
-        }
-    )
-    for threshold, unsure in ((0, False), (2, True)):
+    # A doubted photo is an outlier if the second stage finds it so, however sure the vote is.
+    detectors = {
+        "outliers": OutlierDetector(landmarks=models.outliers.landmarks, threshold=-2),
+        "second_stage_outliers": OutlierDetector(
+            landmarks=models.second_stage_outliers.landmarks, threshold=2
+        ),
+    }
+    folder = (registry := Registry("cascade")).folder(registry.champion())
+    for threshold, in_distribution in ((0, True), (2, False)):
         cascade = Cascade(member=0, threshold=threshold)
-        ensemble = models.classifier.model_copy(update={"shortcut": cascade})
-        changed = models.model_copy(update={"tagger": tagger, "ensemble": ensemble})
-        engine.release = engine.release.model_copy(update={"models": changed})
-        assert [tag.unsure for tag in engine.tag([Query(str(shop / "hat/0.png"))])] == [unsure]
+        classifier = Classifier(**dict(models.classifier) | {"cascade": cascade})
+        fields = {name: getattr(models, name) for name in ModelSet.model_fields}
+        engine = Engine(folder, ModelSet(**fields | detectors | {"classifier": classifier}), 0)
+        [(_, outputs)] = engine.predict([Query.of(hat)], searching=False)
+        assert outputs.in_distribution.tolist() == [in_distribution]

@@ -10,15 +10,15 @@ import yaml
 from mlflow.artifacts import download_artifacts
 from PIL import Image
 
+from lookalike import load
 from lookalike.api.run_config import SHIPPED
 from lookalike.config import MemberConfig
 from lookalike.config.backbones import BACKBONES, Application
-from lookalike.release.engine import Engine
 from lookalike.tracking.connection import tracking_uri
-from lookalike.tracking.registry import Registry
 from tests.commands import json_lines, lookalike, status, write_config
 
 SIZES = {"cnn": 28, "vit": 30, "dinov2-small": 56, "dinov2-base": 28, "mobilenet-v3": 64}
+TRAINING = {"epochs": 6, "batch": 8, "learning_rate": 0.003, "patience": None}
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +33,7 @@ def trained(shop, made_weights, tmp_path_factory):
         if backbone == "vit":
             member["vit"] = member["vit"] | {"blocks": 1}
         if MemberConfig(**member).head == "dense":
-            member["training"] = member.get("training", {}) | {"epochs": 1}
+            member["training"] = member.get("training", {}) | TRAINING
         if earlier := member.get("start_from"):
             train_once(earlier["model"])
         return member
@@ -54,10 +54,13 @@ def trained(shop, made_weights, tmp_path_factory):
 @pytest.mark.parametrize(
     "config", sorted(file.stem for file in SHIPPED.glob("*.yaml") if file.stem != "refresh")
 )
-def test_a_config_gives_a_release_that_answers(trained, shop, config):
-    [answer] = json_lines("search", shop / "hat/0.png", "-k", 3, "--name", trained(config))
-    assert answer["label"] in ("hat", "shirt", "shoe")
-    assert len(answer["results"]) == 3
+def test_a_config_gives_a_release_that_tells_the_classes_apart(trained, shop, config):
+    labels = ["hat", "shirt", "shoe"]
+    photos = [shop / f"{label}/0.png" for label in labels]
+    answers = json_lines("search", *photos, "-k", 3, "--name", trained(config))
+    assert [answer["label"] for answer in answers] == labels
+    assert [answer["results"][0]["label"] for answer in answers] == labels
+    assert [len(answer["results"]) for answer in answers] == [3, 3, 3]
 
 
 def test_the_run_tells_what_each_subset_scores_and_costs(trained):
@@ -70,7 +73,7 @@ def test_the_run_tells_what_each_subset_scores_and_costs(trained):
     assert costs["densenet201 + vgg16"] == pytest.approx(both, abs=0.02)
 
 
-def test_k_fold_figures_are_in_the_run(trained):
+def test_k_fold_metrics_are_in_the_run(trained):
     assert {"kfold_accuracy_std", "kfold_matthews_mean"} <= set(
         status(trained("xg-vit"))["metrics"]
     )
@@ -85,10 +88,9 @@ def test_explain_draws_over_the_photo(trained, shop, tmp_path, config):
 
 def test_a_frozen_start_keeps_the_earlier_members_features(trained):
     def first_kernel(name, member):
-        registry = Registry(trained(name))
-        engine = Engine(registry.folder(registry.champion()))
-        encoder = engine.release.models.classifier.member(member).encoder
-        return np.load(BytesIO(engine.graph(encoder).trained))["body-0"]
+        opened = load(name=trained(name))
+        encoder = opened.release.models.classifier.member(member).encoder
+        return np.load(BytesIO(opened.engine.graph(encoder).trained))["body-0"]
 
     earlier = first_kernel("plain-cnn", "cnn")
     assert np.array_equal(first_kernel("plain-cnn-transfer", "from-plain-cnn"), earlier)

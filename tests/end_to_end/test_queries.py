@@ -1,21 +1,33 @@
 import csv
 import json
 import shutil
-from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
+from PIL import Image
 
+from lookalike import load
+from lookalike.catalog.sources.fetcher import Fetcher
+from lookalike.config import SAMPLE
 from lookalike.errors import LookalikeError
 from lookalike.release.folder import read_release
 from lookalike.tracking.connection import connect, tracking_uri
 from lookalike.tracking.registry import Registry
-from tests.commands import json_lines, lookalike, run, status
+from tests.commands import json_lines, lookalike, run, status, train
+from tests.releases import contents_file
+from tests.shops import photo, read
 
 
-def test_tagging_the_test_photos_gives_the_runs_accuracy(shop):
-    files = [file for file in shop.glob("*/*.png") if int(file.stem) % 4 == 3]
-    right = [tag["label"] == Path(tag["photo"]).parent.name for tag in json_lines("tag", *files)]
-    assert sum(right) / len(right) == status("lookalike")["metrics"]["accuracy"]
+def test_tagging_the_test_photos_gives_the_runs_metrics(tmp_path):
+    """These classes are hard to tell apart, so any change in preprocessing moves some answers."""
+    keep = {"label": ["Shirt", "Coat", "Pullover"]}
+    test = (catalog := read(SAMPLE, keep=keep)).test()
+    train(tmp_path, "hard", SAMPLE, catalog={"keep": keep})
+    tags = load(name="hard").tag([Fetcher().fetch(p.source).content for p in test.photos])
+    accuracy = np.mean([catalog.classes.index(tag.label) for tag in tags] == test.labels)
+    assert 0.45 < accuracy < 0.95
+    assert accuracy == pytest.approx(status("hard")["metrics"]["accuracy"])
 
 
 def test_a_bad_photo_fails_alone(shop, tmp_path):
@@ -71,6 +83,17 @@ def test_a_failed_search_leaves_the_old_file_and_none_replaces_the_catalog(shop,
     )
 
 
+def test_embed_writes_the_vectors_of_products_and_of_photos(shop, tmp_path):
+    lookalike("embed", "--all", "--out", tmp_path / "all.parquet")
+    photos = [shop / "shoe/1.png", shop / "catalog.csv"]
+    lookalike("embed", *photos, "--out", tmp_path / "one.parquet", exit_code=1)
+    products, one = (pd.read_parquet(tmp_path / f"{name}.parquet") for name in ("all", "one"))
+    assert (len(products), one.photo.tolist()) == (49, [str(photos[0])])
+    cosines = np.stack(products.embedding) @ one.embedding[0]
+    assert (products.id[cosines.argmax()], cosines.max()) == ("shoe-1", pytest.approx(1, abs=0.02))
+    lookalike("embed", "--all", "--out", tmp_path / "all.csv", exit_code=1)
+
+
 def imported_by(*arguments):
     lines = run("lookalike", *arguments, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr.splitlines()
     return {line.rpartition("|")[2].strip() for line in lines}
@@ -110,6 +133,33 @@ print(model.predict(photos, params={"k": 2}).to_json(orient="records"))
     assert "not a photo" in bad["error"]
 
 
+def test_the_mlflow_model_takes_ids_boxes_and_search_options(shop, tmp_path):
+    program = """
+import sys, mlflow, pandas
+model = mlflow.pyfunc.load_model("models:/lookalike@champion")
+def ask(rows, **params):
+    print(model.predict(pandas.DataFrame(rows), params=params).to_json(orient="records"))
+pair = open("pair.png", "rb").read()
+ask([{"id": "hat-0"}, {"photo": pair, "box": "0.5,0,1,1"}, {"id": "nothing"}], k=3)
+ask([{"id": "hat-0"}], filter=["colour=Blue"], one_per_style=True, include_sold_out=True)
+ask([{"id": "hat-0"}], diversity=1.0)
+ask([{"photo": pair, "box": "0,0,0.5,1"}], k=0)
+"""
+    Image.fromarray(np.hstack([photo("hat"), photo("shoe")])).save(tmp_path / "pair.png")
+    done = run("python", "-c", program, env={"MLFLOW_TRACKING_URI": tracking_uri()}, cwd=tmp_path)
+    (by_id, boxed, unknown), [blue], [varied], [tag] = map(json.loads, done.stdout.splitlines())
+
+    def ids(answer):
+        return [result["id"] for result in answer["results"]]
+
+    assert ids(by_id) == ids(*json_lines("search", "--id", "hat-0", "-k", 3))
+    assert (boxed["label"], tag["label"], tag["results"]) == ("shoe", "hat", None)
+    assert "No product has the id" in unknown["error"]
+    assert {result["label"] for result in blue["results"]} == {"shoe"}
+    assert ids(varied) == ids(*json_lines("search", "--id", "hat-0", "--diversity", 1))
+    assert ids(varied) != ids(*json_lines("search", "--id", "hat-0"))
+
+
 @pytest.fixture
 def release_copy(shop, tmp_path):
     registry = Registry("lookalike")
@@ -119,9 +169,18 @@ def release_copy(shop, tmp_path):
 def test_an_altered_release_is_refused(release_copy):
     suffixes = {file.suffix for file in release_copy.rglob("*.*")}
     assert suffixes == {".json", ".npy", ".xml", ".bin", ".trained"}
-    (release_copy / "0.npy").write_bytes(b"altered")
-    with pytest.raises(LookalikeError, match=r"damaged: 0\.npy"):
+    (file := contents_file(release_copy)).write_bytes(b"altered")
+    with pytest.raises(LookalikeError, match=f"damaged: {file.name}"):
         read_release(release_copy)
+
+
+def test_an_altered_graph_is_refused_when_a_photo_needs_it(release_copy, shop):
+    for file in release_copy.glob("*.bin"):
+        file.write_bytes(b"altered")
+    opened = load(release_copy)
+    assert opened.search(id="hat-0").results
+    with pytest.raises(LookalikeError, match=r"damaged: \w+\.bin"):
+        opened.tag(shop / "hat/0.png")
 
 
 def test_a_later_format_is_refused(release_copy):

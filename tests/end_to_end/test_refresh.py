@@ -10,14 +10,17 @@ from apscheduler.events import EVENT_JOB_EXECUTED
 from apscheduler.schedulers.blocking import BlockingScheduler
 from zenml.client import Client
 
+from lookalike import load
 from lookalike.lifecycle.cron import Cron
 from lookalike.lifecycle.drift import reports
 from lookalike.lifecycle.drift.query_log import logged_queries
+from lookalike.release.folder import check_release
 from lookalike.storage.home import home
 from lookalike.tracking.connection import connect
 from lookalike.tracking.registry import Registry
 from tests.alerter import posted
 from tests.commands import BIN, json_lines, lookalike, run, serving, status, train, wait_for
+from tests.releases import contents_file
 from tests.servers import site
 from tests.shops import encoded, photo
 
@@ -32,8 +35,8 @@ class Daily:
     def add(self, label, numbers):
         for number in numbers:
             photo(label, number).save(self.folder / f"{label}-{number}.png")
-            side = "test" if number % 3 == 0 else "train"
-            self.rows[f"{label}-{number}"] = {"label": label, "split": side, "price": "10"}
+            split = "test" if number % 3 == 0 else "train"
+            self.rows[f"{label}-{number}"] = {"label": label, "split": split, "price": "10"}
 
     def write(self):
         lines = [f"{id},{id}.png,{','.join(cells.values())}\n" for id, cells in self.rows.items()]
@@ -77,6 +80,26 @@ def test_a_small_change_keeps_the_models_and_embeds_only_what_is_new(daily):
     assert answer["results"][0]["id"] == "hat-100"
     [answer] = json_lines("search", "--id", "hat-1", "--filter", "price>50", *NAME)
     assert [result["id"] for result in answer["results"]] == ["shoe-2"]
+
+
+def test_queries_and_the_service_take_a_version(daily):
+    connect().set_registered_model_alias("daily", "first", "1")
+    for version in (1, "first"):
+        assert json_lines("search", "--id", "shoe-1", "--version", version, *NAME)
+    connect().delete_registered_model_alias("daily", "first")
+    assert "shoe-1" in lookalike("search", "--id", "shoe-1", *NAME, exit_code=1).stderr
+    assert "version 9" in lookalike("tag", "--all", "--version", 9, *NAME, exit_code=1).stderr
+    assert "shoe-1" in {line["id"] for line in json_lines("tag", "--all", "--version", 1, *NAME)}
+    assert (load(name="daily").version, load(name="daily", version=1).version) == (2, 1)
+    with serving(*NAME, "--version", 1) as client:
+        answer = client.get("/v1/products/shoe-1/similar")
+        assert (answer.status_code, answer.headers["Lookalike-Version"]) == (200, "1")
+
+
+def test_two_versions_store_a_graph_once(daily):
+    graphs = list((home() / "artifacts/daily").glob("*/artifacts/model/**/*.bin"))
+    assert len(graphs) == 2
+    assert graphs[0].samefile(graphs[1])
 
 
 def test_a_catalog_that_shrinks_stops_the_run_and_alerts(daily):
@@ -164,7 +187,7 @@ def test_the_service_hides_stock_logs_queries_and_refuses_a_damaged_release(dail
         wait_for(lambda: first() != "hat-1")
         wait_for(lambda: logged_queries(registry.champion()))
 
-        damaged = registry.folder(registry.version(7)) / "0.npy"
+        damaged = contents_file(registry.folder(registry.version(7)))
         content = damaged.read_bytes()
         damaged.write_bytes(b"altered")
         assert "damaged" in lookalike("promote", 7, *NAME, exit_code=1).stderr
@@ -211,6 +234,11 @@ def test_old_releases_and_step_outputs_are_pruned(daily):
     assert [version.version for version in versions] == [8, 7, 6, 3]
     models = list((home() / "artifacts/daily").glob("*/artifacts/model"))
     assert {folder.parts[-3] for folder in models} == {version.run_id for version in versions}
+
+    for version in versions:
+        check_release(Registry("daily").folder(version))
+    needed = {name for version in versions for name in Registry("daily").files(version)}
+    assert {file.name for file in (home() / "artifacts/daily/files").iterdir()} == needed
 
     def has_outputs(version):
         id = connect().get_run(version.run_id).data.tags["zenml.run_id"]

@@ -9,7 +9,10 @@ import pytest
 from mlflow import MlflowClient
 
 from lookalike.index.product_table import ProductTable
+from lookalike.release.contents import Release
 from lookalike.release.folder import read_graph, read_provenance, read_release, write_release
+from lookalike.release.manifest import MANIFEST
+from lookalike.storage.stored import write_by_checksum
 from lookalike.tracking.registry import RELEASE_FOLDER, Registry
 from tests.commands import serving, wait_for
 
@@ -17,15 +20,18 @@ IDS = [".", "..", "a/../b", "/", "a//b/", "50%", "%2F", "a#b", "a?k=1", "a\nb", 
 
 
 def with_other_ids(folder, into):
-    release, origin = read_release(folder), read_provenance(folder)
-    table, products = release.products, list(origin.catalog.products)
+    release, provenance = read_release(folder), read_provenance(folder)
+    table, products = release.products, list(provenance.catalog.products)
     for n, id in enumerate(IDS):
         products[n] = replace(products[n], id=id, style=f"style-{n // 2}", skus=(f"sku-{n}",))
-    catalog = origin.catalog.model_copy(update={"products": products})
+    catalog = provenance.catalog.model_copy(update={"products": products})
     thumbnails = [product.id.encode() for product in products]
     table = ProductTable.of(catalog, thumbnails, table.predictions, table.in_distribution)
-    release = release.model_copy(update={"shelf": table})
-    write_release(into / RELEASE_FOLDER, release, origin, partial(read_graph, folder))
+    release = Release(**dict(release) | {"products": table})
+    (target := into / RELEASE_FOLDER).mkdir(parents=True)
+    write = partial(write_by_checksum, target)
+    manifest = write_release(write, release, provenance, partial(read_graph, folder))
+    (target / MANIFEST).write_text(manifest.model_dump_json())
     return into
 
 

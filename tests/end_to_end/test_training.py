@@ -21,7 +21,7 @@ def children(run):
     return {r.info.run_name: r for r in connect().search_runs([run.info.experiment_id], query)}
 
 
-def test_the_run_holds_members_trials_figures_and_plots(shop):
+def test_the_run_holds_members_trials_metrics_and_plots(shop):
     run = connect().get_run(status("lookalike")["run_id"])
     assert run.info.status == "FINISHED"
     assert {"data_fingerprint", "catalog.source", "winner"} <= set(run.data.params)

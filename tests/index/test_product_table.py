@@ -9,7 +9,7 @@ from lookalike.index.filters import products_matching
 from lookalike.index.product_table import ProductTable
 
 
-def shelf_of(products):
+def table_of(products):
     catalog = Catalog(source="", label_column="type", products=products, classes=[], problems=[])
     return ProductTable.of(catalog, [b""] * len(products), {}, np.ones(len(products), bool))
 
@@ -20,7 +20,7 @@ ROWS = [
     ("Bag", "Red, White", "9,50"),
     (None, "Red", ""),
 ]
-SHELF = shelf_of(
+TABLE = table_of(
     [
         Product(str(n), (), a, attributes={"Colour": b, "price": c})
         for n, (a, b, c) in enumerate(ROWS)
@@ -45,7 +45,7 @@ SHELF = shelf_of(
     ],
 )
 def test_a_filter_keeps_what_it_says(filters, kept):
-    assert np.flatnonzero(products_matching(SHELF, filters)).tolist() == kept
+    assert np.flatnonzero(products_matching(TABLE, filters)).tolist() == kept
 
 
 @pytest.mark.parametrize(
@@ -59,20 +59,20 @@ def test_a_filter_keeps_what_it_says(filters, kept):
 )
 def test_a_bad_filter_is_explained(text, reason):
     with pytest.raises(LookalikeError, match=reason):
-        products_matching(SHELF, [text])
+        products_matching(TABLE, [text])
 
 
 @given(st.sampled_from(["price", "colour", ""]), st.text("<>=.,|-19e aé\n", max_size=8))
 def test_any_filter_gives_flags_or_a_plain_error(column, rest):
     try:
-        assert products_matching(SHELF, [column + rest]).shape == (4,)
+        assert products_matching(TABLE, [column + rest]).shape == (4,)
     except LookalikeError as error:
         assert error.message
 
 
 @given(st.lists(st.text(min_size=1), min_size=1, unique=True))
 def test_every_id_is_found_where_it_is(ids):
-    table = shelf_of([Product(id, ()) for id in ids])
+    table = table_of([Product(id, ()) for id in ids])
     assert [table.position(id) for id in ids] == list(range(len(ids)))
     assert table.position("".join(ids) + "?") is None
 
@@ -100,4 +100,4 @@ def test_a_filter_knows_commas_sizes_and_cells_of_several_values(text, kept):
         Product(label, (), label, attributes={"size": a, "material": b, "price": c})
         for label, a, b, c in rows
     ]
-    assert np.flatnonzero(products_matching(shelf_of(products), [text])).tolist() == kept
+    assert np.flatnonzero(products_matching(table_of(products), [text])).tolist() == kept

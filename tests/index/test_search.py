@@ -50,7 +50,7 @@ def test_a_search_within_the_class_keeps_to_it_and_hides_no_unlabelled_product(r
     assert any(0 in ids(answer) for answer in answers)
 
 
-def test_traits_order_the_results_and_never_hide_the_very_product(release):
+def test_attribute_vectors_order_the_results_and_never_hide_the_very_product(release):
     answers = search(release(label_weight=5), FEATURES, k=5)
     assert [ids(answer)[0] for answer in answers] == [n // 3 for n in range(60)]
     sure = [answer for answer in answers if answer.confidence > 0.9]

@@ -45,7 +45,7 @@ def anomalies(products, **more):
         release=SimpleNamespace(
             products=ProductTable.of(old, [b""] * 400, predictions, np.ones(400, bool))
         ),
-        models=SimpleNamespace(values=VALUES, ensemble=SimpleNamespace(classes=VALUES[LABEL])),
+        models=SimpleNamespace(values=VALUES, classifier=SimpleNamespace(classes=VALUES[LABEL])),
         metrics={"accuracy": 0.99},
     )
 

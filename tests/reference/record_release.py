@@ -9,7 +9,7 @@ import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from lookalike.release.folder import FORMAT
+from lookalike.release.manifest import FORMAT
 from lookalike.tracking.registry import Registry
 from tests.commands import run, write_config
 from tests.servers import site

@@ -4,7 +4,7 @@ from lookalike.errors import LookalikeError
 from lookalike.index.product_table import ProductTable
 from lookalike.service.hidden import HiddenProducts
 from tests.catalog.test_exports import MAGENTO, MERCHANT_TABLE, WOOCOMMERCE
-from tests.release.test_shelf import shelf_of
+from tests.index.test_product_table import table_of
 from tests.shops import photo, read
 
 
@@ -75,6 +75,6 @@ def test_styles_skus_and_feed_ids_name_their_products(tmp_path, text, matches):
     for name in ("red", "blue", "cap", "back", "group"):
         photo(name).save(tmp_path / f"{name}.png")
     (tmp_path / "export").write_text(text)
-    shelf_of(read(tmp_path / "export").products).save(tmp_path / "shelf")
-    table = ProductTable.load(tmp_path / "shelf")
+    table_of(read(tmp_path / "export").products).save(tmp_path / "table")
+    table = ProductTable.load(tmp_path / "table")
     assert {name: table.matching(name) for name in matches} == matches

@@ -17,6 +17,7 @@ from lookalike.tracking.registry import Registry
 from lookalike.tracking.retention import prune_runs
 from lookalike.tracking.runs import Run
 from tests.commands import BIN, json_lines, lookalike, run, status, write_config
+from tests.releases import contents_file
 from tests.shops import write_table
 
 OWN_HOME = {"LOOKALIKE_HOME": None, "ZENML_CONFIG_PATH": None}
@@ -151,7 +152,7 @@ def test_a_read_only_copy_answers_from_its_own_files_and_refuses_changes(copy):
 def test_rollback_goes_past_a_damaged_version(copy):
     registry = add_champions(3)
     for number in (3, 1):
-        (registry.folder(registry.version(number)) / "contents.json").write_text("{}")
+        contents_file(registry.folder(registry.version(number))).write_text("{}")
     skipped, restored, _ = lookalike("rollback").stdout.splitlines()
     assert skipped.startswith("Skipping version 3.")
     assert restored == "Version 2 is the champion, in place of 4."

@@ -11,8 +11,8 @@ from lookalike.tracking.runs import PARENT_RUN, Run
 DOOMED = """
 import os
 from lookalike.tracking.runs import Run
-from lookalike.tracking.run_lock import take_turn
-take_turn(run := Run.of_pipeline("shared", "doomed", "doomed"), True, bool)
+from lookalike.tracking.run_lock import acquire_run_lock
+acquire_run_lock(run := Run.of_pipeline("shared", "doomed", "doomed"), True, bool)
 with run.child("member") as member, member.child("trial"):
     os.kill(os.getpid(), 9)
 """

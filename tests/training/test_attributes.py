@@ -10,6 +10,8 @@ from lookalike.errors import LookalikeError
 from lookalike.models.classifier import Classifier, Combiner
 from lookalike.models.member import Member
 from lookalike.training.attributes import fit_tagger
+from lookalike.training.outliers import fit_detector
+from lookalike.training.projection import fit_projection
 from tests.commands import SMALL_MEMBER
 from tests.releases import ENCODER, product
 
@@ -23,7 +25,7 @@ def features(values):
 
 
 @pytest.fixture
-def fit(cache):
+def catalog():
     """A photo shows its colour, which two in three products lack, and nothing of its shelf."""
     products = [
         replace(
@@ -35,23 +37,28 @@ def fit(cache):
         )
         for n, kind in enumerate(KINDS)
     ]
-    catalog = Catalog(source="", products=products, classes=[], problems=[])
+    return Catalog(source="", products=products, classes=[], problems=[])
+
+
+@pytest.fixture
+def fit(catalog, cache):
     for encoder in (ENCODER, COLOURS):  # Not the test split's: reading them would fail.
         cache.add(
             encoder,
             [p.digest for p in catalog.photos()[:300]],
             features(FEATURES[:300])[encoder.key],
         )
-    members, nobody = [Member(name="m", encoder=ENCODER)], Combiner(name="none", voters=[])
-    ensemble = Classifier(classes=[], members=members, combiner=nobody, unsure_below=0)
+    members = [Member(name="m", encoder=ENCODER, projection=fit_projection(FEATURES[:300]))]
+    nobody = Combiner(name="none", voters=[])
+    classifier = Classifier(classes=[], members=members, combiner=nobody, unsure_below=0)
     return lambda **given: fit_tagger(
-        catalog, ensemble, Config(members=[SMALL_MEMBER], **given), cache
+        catalog, classifier, Config(members=[SMALL_MEMBER], **given), cache
     )
 
 
 def test_columns_that_photos_show_are_picked_and_their_empty_cells_filled(fit):
     [_, colour] = (tagger := fit()[0]).attributes
-    predictions = tagger.tags(features(FEATURES)).probabilities["colour"].argmax(axis=1)
+    predictions = tagger.probabilities(features(FEATURES))["colour"].argmax(axis=1)
     assert [colour.values[n] for n in predictions] == [
         ["Red", "Green", "Blue"][kind] for kind in KINDS
     ]
@@ -67,17 +74,15 @@ def test_named_columns_are_learned_whatever_they_are(fit):
         fit(attributes=["color"])
 
 
-def test_a_photo_unlike_the_catalog_is_not_familiar(fit):
-    tagger, _ = fit()
-    assert tagger.tags(features(FEATURES[300:])).in_distribution.mean() > 0.85
-    assert not tagger.tags(
-        features(RANDOM.normal(0, 2, (50, 64)).astype("f2"))
-    ).in_distribution.any()
+def test_a_photo_unlike_the_catalog_is_an_outlier(fit, catalog):
+    detector = fit_detector(fit()[0].landmarks, catalog.shuffled())
+    assert detector.in_distribution(features(FEATURES[300:])).mean() > 0.85
+    assert not detector.in_distribution(features(RANDOM.normal(0, 2, (50, 64)).astype("f2"))).any()
 
 
 def test_a_cell_of_several_values_teaches_each(fit):
     [material] = (tagger := fit(attributes=["material"])[0]).attributes
-    predictions = tagger.tags(features(FEATURES[300:])).probabilities["material"].argmax(axis=1)
+    predictions = tagger.probabilities(features(FEATURES[300:]))["material"].argmax(axis=1)
     assert [material.values[n] for n in predictions] == ["ABC"[kind] for kind in KINDS[300:]]
     assert material.accuracy > 0.95
 

@@ -3,11 +3,11 @@ import pytest
 
 from lookalike.catalog.products import Catalog, Photo, Product
 from lookalike.config import EnsembleConfig
-from lookalike.embedding.encoder import Encoder
 from lookalike.evaluation.held_out import held_out_metrics
 from lookalike.models.heads import DenseHead, Layer, Standardiser, softmax
-from lookalike.models.member import HeldOut, Member
+from lookalike.models.member import HeldOut
 from lookalike.training.ensemble import OutOfFold, assemble, judge_candidates
+from tests.releases import member
 
 LABELS = np.arange(300) % 3
 CATALOG = Catalog(
@@ -26,7 +26,7 @@ def votes(predictions, confidence=0.8):
 
 
 def candidates(*held_out):
-    members = [Member(name=f"m{n}", encoder=Encoder(key="", size=1)) for n in range(len(held_out))]
+    members = [member(f"m{n}") for n in range(len(held_out))]
     return judge_candidates(members, OutOfFold.gather(held_out, CATALOG), EnsembleConfig(), 0, None)
 
 
@@ -52,7 +52,7 @@ def test_a_combiner_is_not_learned_from_rows_that_lack_a_class():
     assert [candidate.combiner.name for candidate in ranked] == ["m0", "m1", "average"]
 
 
-def test_k_fold_figures_have_a_mean_and_a_spread():
+def test_k_fold_metrics_have_a_mean_and_a_spread():
     wrong_in_fold_zero = votes(LABELS + (np.arange(300) % 5 == 0))
     held_out = HeldOut(rows=np.arange(300), probabilities=wrong_in_fold_zero)
     metrics = held_out_metrics(held_out, CATALOG.training())
@@ -83,7 +83,7 @@ def ensemble_of(all_votes, **settings):
     """Each member's features are the logarithms of its votes, which its head hands on."""
     layer = Layer(weights=np.eye(3), bias=np.zeros(3))
     head = DenseHead(standardise=Standardiser(mean=0, spread=1), layers=[layer])
-    members = [Member(name=n, encoder=Encoder(key=n, size=1), head=head) for n in all_votes]
+    members = [member(name, head=head) for name in all_votes]
     held_out = [HeldOut(rows=np.arange(300), probabilities=part) for part in all_votes.values()]
     gathered, config = OutOfFold.gather(held_out, CATALOG), EnsembleConfig(**settings)
     ranked = judge_candidates(members, gathered, config, 0, None)
@@ -99,8 +99,8 @@ def test_a_blend_ignores_a_member_that_is_sure_and_knows_nothing():
 
 @pytest.mark.parametrize("seed", range(5))
 @pytest.mark.parametrize("most_changed", [0.01, 0.05])
-def test_a_shortcut_changes_few_answers_and_asks_only_about_the_doubted(seed, most_changed):
-    all_votes = {"cheap": noisy_votes(0.5, seed), "dear": noisy_votes(0.4, seed + 9)}
+def test_a_cascade_changes_few_answers_and_asks_only_about_the_doubted(seed, most_changed):
+    all_votes = {"cheap": noisy_votes(0.5, seed), "costly": noisy_votes(0.4, seed + 9)}
     ensemble, features = ensemble_of(
         all_votes, candidates=["blend"], ask_first="cheap", most_changed=most_changed
     )
@@ -108,7 +108,7 @@ def test_a_shortcut_changes_few_answers_and_asks_only_about_the_doubted(seed, mo
 
     def second_stage(rows):
         asked.extend(rows)
-        return {"dear": features["dear"][rows]}
+        return {"costly": features["costly"][rows]}
 
     answers = ensemble.probabilities({"cheap": features["cheap"]}, second_stage)
     everyones = ensemble.vote(features, {})
@@ -117,6 +117,6 @@ def test_a_shortcut_changes_few_answers_and_asks_only_about_the_doubted(seed, mo
     assert np.allclose(answers[asked], everyones[asked])
 
 
-def test_too_few_rows_to_vouch_for_a_shortcut_give_none():
-    all_votes = {"cheap": noisy_votes(0.5, 0), "dear": noisy_votes(0.4, 1)}
+def test_too_few_rows_to_vouch_for_a_cascade_give_none():
+    all_votes = {"cheap": noisy_votes(0.5, 0), "costly": noisy_votes(0.4, 1)}
     assert ensemble_of(all_votes, ask_first="cheap")[0].cascade is None

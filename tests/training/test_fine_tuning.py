@@ -62,7 +62,7 @@ def test_no_fold_is_scored_by_a_network_that_saw_it(fit, marked, monkeypatch):
         seen.append({*dataset.training, *dataset.validation})
         return fit_model(model, dataset, *rest)
 
-    monkeypatch.setattr(trainer, "learn", recording)
+    monkeypatch.setattr(trainer, "fit_model", recording)
     fitted = fit(**SMALL_CNN, cross_validate=True, training={"epochs": 1})
     folds = marked.training().folds
     assert [set(folds[list(rows)]) for rows in seen] == [{0, 1}, {1}, {0}]
@@ -75,8 +75,7 @@ def test_the_architecture_search_prunes_and_keeps_its_best(fit, monkeypatch):
     finished = [trial for trial in fitted.trials if not trial.metrics["pruned"]]
     assert 2 <= len(finished) < 5
     assert fitted.settings == max(finished, key=lambda trial: trial.metrics["accuracy"]).settings
-    layout = fitted.member.encoder.spec.member
-    assert len(layout.cnn.filters) == fitted.settings["convolutions"]
+    assert len(fitted.member.encoder.spec.cnn.filters) == fitted.settings["convolutions"]
 
 
 def test_a_fine_tuned_transformer_runs_in_int8_under_hidden_layers(fit):

@@ -10,8 +10,8 @@ from lookalike.config import MemberConfig
 from lookalike.config.networks import DenseConfig
 from lookalike.embedding.backbones.scratch import hidden_layers
 from lookalike.evaluation.metrics import accuracy
-from lookalike.heads import narrowing
-from lookalike.models.heads import DenseHead, Standardiser, as_scores, l2_normalize, softmax
+from lookalike.models.heads import DenseHead, Standardiser, as_scores, softmax
+from lookalike.training import projection
 from lookalike.training.calibration import fit_temperature
 from lookalike.training.heads import kernel
 from lookalike.training.heads.dense import numpy_layers
@@ -23,7 +23,8 @@ def blobs(rows=200, classes=4, noise=0.6):
     random = np.random.default_rng(0)
     labels = random.integers(0, classes, rows)
     features = random.normal(size=(classes, 24))[labels] + noise * random.normal(size=(rows, 24))
-    return Task(features.astype(np.float16), labels, np.arange(rows) % 2, classes, seed=0)
+    points = projection.fit_projection(features := features.astype("f4")).transform(features)
+    return Task(points, labels, np.arange(rows) % 2, classes, seed=0)
 
 
 def head(name):
@@ -56,13 +57,12 @@ def test_a_folds_scores_owe_nothing_to_its_own_labels(fit):
     assert np.allclose(fit(task).out_of_fold[own], fit(relabelled).out_of_fold[own], atol=1e-3)
 
 
-@pytest.mark.parametrize("most_exact", [0, 200])
-def test_the_kernel_head_is_kernel_ridge_when_every_row_is_a_landmark(monkeypatch, most_exact):
-    monkeypatch.setattr(kernel, "MAX_EXACT", most_exact)
+@pytest.mark.parametrize("max_exact", [0, 200])
+def test_the_kernel_head_is_kernel_ridge_when_every_row_is_a_landmark(monkeypatch, max_exact):
+    monkeypatch.setattr(kernel, "MAX_EXACT", max_exact)
     monkeypatch.setattr(kernel, "RARITY", 0)
     fitted = kernel.fit_kernel(task := blobs(), gamma=2, ridge=0.3)
-    points = l2_normalize(fitted.head.standardise(task.features))
-    targets = np.eye(4)[task.labels]
+    points, targets = task.features, np.eye(4)[task.labels]
     model = KernelRidge(alpha=0.3, kernel="rbf", gamma=1)
     unseen = cross_val_predict(model, points, targets, cv=PredefinedSplit(task.folds))
     seen = model.fit(points, targets).predict(points)
@@ -70,8 +70,8 @@ def test_the_kernel_head_is_kernel_ridge_when_every_row_is_a_landmark(monkeypatc
         assert np.all((as_scores(exact - 0.01) < ours) & (ours < as_scores(exact + 0.01)))
 
 
-def test_wide_features_are_narrowed_and_still_learned(monkeypatch):
-    monkeypatch.setattr(narrowing, "WIDTH", 8)
+def test_wide_features_are_reduced_by_svd_and_still_learned(monkeypatch):
+    monkeypatch.setattr(projection, "COMPONENTS", 8)
     head = kernel.fit_kernel(task := blobs(), gamma=1, ridge=0.1).head
     assert head.landmarks.shape == (200, 8)
     assert accuracy(head.scores(task.features), task.labels) > 0.95

@@ -98,7 +98,7 @@ def test_the_messages_show_how_to_choose_within_a_zip(publish):
 
 
 def test_a_zip_is_downloaded_and_read_only_as_it_changes(cache, monkeypatch):
-    monkeypatch.setattr("lookalike.catalog.sources.mirrors.LEAST_FREE_BYTES", 0)
+    monkeypatch.setattr("lookalike.catalog.sources.mirrors.MIN_FREE_BYTES", 0)
     opened, open_member = [], ZipFile.open
 
     def run():

@@ -28,6 +28,10 @@ def status(code, **headers):
     return lambda request: request.answer(code, **headers)
 
 
+def gone(code):
+    return lambda request: request.answer(code, b"<Error><Code>NoSuchKey</Code></Error>")
+
+
 def fetch(server, scheme):
     address = f"{server.address}/shop/a" if scheme == "http" else "s3://shop/a"
     return address, Fetcher(FetchConfig(s3_endpoint=server.address, retries=2))
@@ -58,7 +62,7 @@ def test_retry_after_is_followed_where_it_makes_sense(asked, waited, waits):
 @pytest.mark.parametrize("scheme", ["http", "s3"])
 @pytest.mark.parametrize(
     ("failure", "transient"),
-    [(cut_off, True), (status(503), True), (status(404), False), (status(410), False)],
+    [(cut_off, True), (status(503), True), (gone(404), False), (gone(410), False)],
 )
 def test_a_fault_says_whether_it_may_pass(scheme, failure, transient):
     with site({"/shop/a": failure}) as server:
@@ -100,5 +104,5 @@ def test_a_links_token_is_not_stored_with_its_photo(cache):
         for _ in range(2):
             inspect_photos("", [f"{server.address}/a?token=sesame"], Fetcher(), [cache.store])
         assert server.statuses() == [200, 304]
-    [name] = cache.store.names("sightings")
+    [name] = cache.store.names("photos")
     assert b"sesame" not in cache.store.read(name)

@@ -5,8 +5,8 @@ from moto.server import ThreadedMotoServer
 from lookalike.catalog.reader import read_catalog
 from lookalike.config import CatalogConfig
 from lookalike.errors import LookalikeError
+from tests.catalog.sources.test_archive import zipped
 from tests.shops import encoded, photo
-from tests.sources.test_archive import zipped
 
 
 @pytest.fixture(scope="module")

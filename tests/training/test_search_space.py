@@ -1,0 +1,81 @@
+"""The default search space, over made-up features."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from lookalike.catalog.products import LABEL, Catalog
+from lookalike.config import SearchConfig
+from lookalike.embedding.encoder import COLOURS
+from lookalike.models.member import Member
+from lookalike.training import search_space
+from lookalike.training.projection import fit_projection
+from tests.releases import ENCODER, product
+
+FEATURES = np.random.default_rng(0).normal(size=(80, 48)).astype("f2")
+PRODUCTS = [product(n, "ab"[n % 2], attributes={"print": f"p{n % 7}"}) for n in range(80)]
+VALUES = {LABEL: ["a", "b"], "print": [f"p{n}" for n in range(7)]}
+
+
+def features(values):
+    return {ENCODER.key: values, COLOURS.key: values[:, -4:]}
+
+
+def augmented(rows, seed):
+    """An augmentation keeps the first 32 features, and changes the rest altogether."""
+    noise = np.random.default_rng(seed).normal(0, 2, (len(rows), 16)).astype("f2")
+    return features(np.hstack([FEATURES[rows, :32], noise]))
+
+
+@pytest.fixture
+def fit(cache, monkeypatch):
+    """The test split's photos aren't in the cache, so reading them would fail."""
+    products = PRODUCTS + [replace(product(n, "a"), split="test") for n in range(80, 90)]
+    catalog = Catalog(source="", products=products, classes=["a", "b"], problems=[])
+    photos, rows = catalog.photos()[:80], np.arange(160) % 80
+    for encoder in (ENCODER, COLOURS):
+        cache.add(encoder, [photo.digest for photo in photos], features(FEATURES)[encoder.key])
+    monkeypatch.setattr(
+        search_space, "augmented_features", lambda *_: (photos * 2, augmented(rows, 1))
+    )
+    members = [Member(name="m", encoder=ENCODER, projection=fit_projection(FEATURES))]
+    return lambda values=VALUES, **settings: search_space.fit_space(
+        catalog, members, values, SearchConfig(**settings), cache
+    )
+
+
+def test_what_augmentations_change_counts_for_less_than_in_plain_features(fit):
+    def cosine_with_original(space):
+        copies = space.embedder(augmented(np.arange(80), 2))
+        return np.mean(np.sum(copies * space.embedder(features(FEATURES)), axis=1))
+
+    assert cosine_with_original(fit()) > cosine_with_original(fit(method="plain")) + 0.1
+
+
+def test_embeddings_have_unit_length_and_fit_the_index_with_their_attributes(fit):
+    embeddings = (space := fit()).embedder(features(FEATURES))
+    stored = space.stored(embeddings, {c: np.eye(80, len(own)) for c, own in VALUES.items()})
+    assert np.linalg.norm(embeddings, axis=1) == pytest.approx(1, abs=1e-4)
+    assert embeddings.shape[1] < stored.shape[1] <= search_space.WIDTH
+    assert np.array_equal(space.embeddings_in(stored), embeddings)
+
+
+def test_of_products_that_look_the_same_the_label_counts_more_than_an_attribute(fit):
+    embeddings = (space := fit()).embedder(features(FEATURES[[0] * 4]))
+    columns = {LABEL: np.eye(2)[[0, 0, 1, 1]], "print": np.eye(7)[[0, 1, 0, 1]]}
+    queries, _ = space.encode_query(embeddings, columns)
+    assert np.all(np.diff(space.stored(embeddings, columns) @ queries[0]) < -0.01)
+
+
+def test_without_weight_or_columns_the_embedding_is_all(fit):
+    assert fit(attribute_weight=0).attribute_width == fit({}).attribute_width == 0
+
+
+def test_where_values_are_too_many_the_rarest_share_dimensions(fit):
+    values = {"print": [f"rare {n}" for n in range(300)] + VALUES["print"]}
+    [vector] = fit(values).attribute_vectors
+    overlaps = vector.codes @ vector.codes.T
+    assert vector.codes.shape[1] == search_space.MAX_ATTRIBUTE_WIDTH
+    assert overlaps.diagonal() == pytest.approx(1, abs=1e-4)
+    assert np.array_equal(overlaps[300:], np.eye(307)[300:])
