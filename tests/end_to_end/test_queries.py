@@ -14,7 +14,7 @@ from lookalike.errors import LookalikeError
 from lookalike.release.folder import read_release
 from lookalike.tracking.connection import connect, tracking_uri
 from lookalike.tracking.registry import Registry
-from tests.commands import json_lines, lookalike, run, status, train
+from tests.commands import json_lines, lookalike, run, status, write_config
 from tests.releases import contents_file
 from tests.shops import photo, read
 
@@ -23,7 +23,8 @@ def test_tagging_the_test_photos_gives_the_runs_metrics(tmp_path):
     """These classes are hard to tell apart, so any change in preprocessing moves some answers."""
     keep = {"label": ["Shirt", "Coat", "Pullover"]}
     test = (catalog := read(SAMPLE, keep=keep)).test()
-    train(tmp_path, "hard", SAMPLE, catalog={"keep": keep})
+    config = write_config(tmp_path, name="hard", catalog={"keep": keep})
+    lookalike("train", SAMPLE, "--config", config)
     tags = load(name="hard").tag([Fetcher().fetch(p.source).content for p in test.photos])
     accuracy = np.mean([catalog.classes.index(tag.label) for tag in tags] == test.labels)
     assert 0.45 < accuracy < 0.95
