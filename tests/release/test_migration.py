@@ -19,6 +19,7 @@ def recorded(tmp_path, monkeypatch):
     with tarfile.open(Path(__file__).parents[1] / "reference/home-3b3f5b0.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
     monkeypatch.setenv("LOOKALIKE_HOME", str(tmp_path / ".lookalike"))
+    monkeypatch.setenv("LOOKALIKE_PRECISION", "f32")  # As it was recorded.
     monkeypatch.chdir(tmp_path)
     return json.loads((tmp_path / "answers.json").read_text())
 
