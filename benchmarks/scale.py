@@ -121,7 +121,9 @@ def measure_in(folder: Path) -> None:
     for name, filters in FILTERS.items():
         options, milliseconds = Options(filters=filters), []
         params: SearchParams = release.search_params(options)
-        found = release.matches(outputs.rows(slice(QUERIES)), params, embedding_first=False)
+        found = release.ranking.by_photo(
+            outputs.rows(slice(QUERIES)), params, embedding_first=False
+        )
         pairs = zip(found, asked.exact[name], strict=True)
         recall = np.mean([np.isin(exact, [m.product for m in ours]) for ours, exact in pairs])
         for row in range(QUERIES):

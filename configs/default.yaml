@@ -1,4 +1,4 @@
-# MobileNetV3 tags a photo, and asks DINOv2 when in doubt. Search uses both.
+# MobileNetV3 tags a photo, and asks SigLIP 2 when in doubt. Search uses both, and takes words.
 # docs/configuration.md has every key.
 parameters:
   config:
@@ -6,7 +6,7 @@ parameters:
     catalog:
       source: sample:fashion-mnist
     members:
-      - {backbone: dinov2-small, int8: true}
+      - {backbone: siglip2-base, size: 160, int8: true}
       - {backbone: mobilenet-v3, layout: true}
     ensemble:
       candidates: [members, blend]

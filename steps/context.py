@@ -49,8 +49,9 @@ def tracked(config: Config, is_first: bool = False) -> Iterator[Run]:
 
 
 def feature_cache() -> FeatureCache:
-    artifact_store = Client().active_stack.artifact_store
-    return FeatureCache(Store(artifact_store, f"{artifact_store.path.rstrip('/')}/lookalike"))
+    stack = Client().active_stack
+    store = Store(stack.artifact_store, f"{stack.artifact_store.path.rstrip('/')}/lookalike")
+    return FeatureCache(store, on_one_machine=stack.orchestrator.flavor == "local")
 
 
 def fetcher(config: Config) -> Fetcher:

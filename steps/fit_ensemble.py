@@ -2,7 +2,7 @@ from typing import Annotated
 
 from zenml import step
 
-from lookalike.catalog.products import Catalog
+from lookalike.catalog.products import LABEL, Catalog
 from lookalike.config import Config
 from lookalike.evaluation.held_out import held_out_metrics
 from lookalike.evaluation.wrong_labels import report_wrong_labels
@@ -10,8 +10,10 @@ from lookalike.models.classifier import Classifier
 from lookalike.models.member import HeldOut, Member
 from lookalike.progress import say
 from lookalike.storage.spreadsheet import write_csv
+from lookalike.training.attribute_selection import zero_shot_columns
 from lookalike.training.ensemble import OutOfFold, assemble, judge_candidates
 from lookalike.training.subsets import score_subsets
+from lookalike.training.zero_shot import with_named_classes
 from steps.context import feature_cache, tracked
 
 
@@ -26,6 +28,8 @@ def fit_ensemble(
         votes, cache = OutOfFold.gather(list(filter(None, held_out)), catalog), feature_cache()
         candidates = judge_candidates(members, votes, config.ensemble, config.seed, cache.store)
         classifier = assemble(members, votes, candidates, catalog.classes, config.ensemble)
+        if named := zero_shot_columns(catalog, config).get(LABEL):
+            classifier = with_named_classes(classifier, named.values, catalog, cache)
         run.log_parameters({"winner": classifier.combiner.name})
         if candidates:
             run.log_metrics(held_out_metrics(candidates[0].held_out, catalog.training()))

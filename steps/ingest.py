@@ -29,7 +29,7 @@ def ingest(config: Config, is_refresh: bool = False) -> Annotated[Catalog, "cata
         names = [member.name for member in config.members]
         run.log_parameters(config.without_secrets() | {"members": names})
         stores = [home_store(), feature_cache().store]
-        learned, known = config.attributes or [], []
+        learned, known = [*(config.attributes or ())], []
         if champion := last_good(Registry(config.name)):
             known = champion.provenance.catalog.products
             learned = [*learned, *champion.attributes] if is_refresh else learned

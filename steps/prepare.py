@@ -2,17 +2,18 @@ from typing import Annotated
 
 from zenml import step
 
-from lookalike.catalog.products import Catalog
+from lookalike.catalog.products import LABEL, Catalog
 from lookalike.config import Config
 from lookalike.embedding.encoder import Encoders
-from lookalike.embedding.preparation import prepare_encoder
+from lookalike.embedding.preparation import prepare_encoder, prepare_text_tower
 from lookalike.embedding.pruning import claim
 from lookalike.embedding.shards import write_shards
 from lookalike.lifecycle.champion import Champion
 from lookalike.lifecycle.plan import Plan
 from lookalike.release.predictions import predictions_key
-from lookalike.training.attribute_selection import choose_columns
+from lookalike.training.attribute_selection import choose_columns, zero_shot_columns
 from lookalike.training.members import check_member
+from lookalike.training.zero_shot import class_flags
 from steps.context import feature_cache, tracked
 
 
@@ -21,15 +22,20 @@ def prepare(catalog: Catalog, plan: Plan, config: Config) -> Annotated[Encoders,
     """Put a graph in the cache for each member's backbone, and deal the photos out."""
     with tracked(config):
         if plan.retrains:
-            choose_columns(catalog, config.attributes)
+            choose_columns(catalog, config.learned_columns)
+            named = zero_shot_columns(catalog, config)
+            for column, own in named.items():
+                class_flags(column, own, named[LABEL].values if LABEL in named else catalog.classes)
             for member in config.members:
                 check_member(member, catalog)
         cache, champion = feature_cache(), Champion(plan.baseline) if plan.baseline else None
+        by_member = {member.name: prepare_encoder(member, cache) for member in config.members}
+        towers = [prepare_text_tower(e, cache) for e in by_member.values() if e.aligned_width]
         encoders = Encoders(
-            by_member={member.name: prepare_encoder(member, cache) for member in config.members},
+            by_member=by_member,
             champions=champion.cache_encoders(cache) if champion else [],
         )
         predictions = [predictions_key(champion.models)] if champion else []
-        claim(cache.store, config.name, [*encoders.all(), *predictions], catalog.photos())
+        claim(cache.store, config.name, [*encoders.all(), *towers, *predictions], catalog.photos())
         write_shards(cache.store, config.name, catalog.photos(), config.scale.shards)
     return encoders

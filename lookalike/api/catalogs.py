@@ -24,7 +24,9 @@ def check(
 ) -> Catalog:
     """The catalog as `train` would read it, with its `products`, `classes` and `problems`."""
     settings = parse_config(read_run_config(config, catalog, label).settings)
-    return read_catalog(settings.catalog, [home_store()], settings.name, settings.attributes or ())
+    return read_catalog(
+        settings.catalog, [home_store()], settings.name, [*(settings.attributes or ())]
+    )
 
 
 def train(

@@ -42,7 +42,11 @@ def read_run_config(
         chosen.setdefault("columns", {})["label"] = label
     if attributes is not None:
         columns = attributes.split(",") if isinstance(attributes, str) else attributes
-        settings["attributes"] = [column.strip() for column in columns if column.strip()]
+        named = {c: own.model_dump() for c, own in parse_config(settings).zero_shot.items()}
+        settings["attributes"] = [
+            *filter(None, map(str.strip, columns)),
+            *([named] if named else []),
+        ]
     if (source := parse_config(settings).catalog.source) not in SAMPLES:
         locate(source)
     return RunConfig(file, settings)

@@ -7,7 +7,7 @@ from zipfile import ZipFile
 
 from lookalike.catalog.fashion_mnist import SAMPLE_FOLDER
 from lookalike.catalog.sources.fetcher import Fetcher
-from lookalike.config import SAMPLE
+from lookalike.config.catalog import DEMO_SAMPLE, SAMPLE
 from lookalike.errors import LookalikeError, PhotoError
 from lookalike.progress import say
 from lookalike.storage.home import home
@@ -22,6 +22,8 @@ CLOTHING_ARCHIVE = (
 def sample_folder(name: str) -> Path:
     if name == SAMPLE:
         return SAMPLE_FOLDER
+    if name == DEMO_SAMPLE:
+        return Path(__file__).with_name("sample_clothing") / "photos"
     if not (folder := home() / "samples" / "clothing").is_dir():
         say(f"Downloading {CLOTHING_ARCHIVE}")
         try:

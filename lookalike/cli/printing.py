@@ -11,7 +11,7 @@ import click
 from lookalike.cli.files import writing
 from lookalike.errors import LookalikeError
 from lookalike.progress import printable, progress
-from lookalike.release.answers import Failure, Lookalikes, Tag
+from lookalike.release.answers import Failure, Tag, TextResults
 
 if TYPE_CHECKING:
     from lookalike.lifecycle.promotion import Outcome
@@ -39,7 +39,7 @@ def deliver(
                 elif isinstance(answer, Failure):
                     click.echo(printable(f"{answer.photo}: {answer.error}"), err=True)
                 elif not out:
-                    click.echo("\n".join(map(printable, _describe_answer(answer))))
+                    click.echo(describe_answer(answer))
                 failed += isinstance(answer, Failure)
                 yield answer
                 if not scrolls:
@@ -87,15 +87,20 @@ def describe_release(version: "Version", metrics: Mapping[str, float]) -> str:
                 f"  Search    {share:.1%} of the top ten have the query's {shared}"
                 + ("" if baseline is None else f" (flat L2 on one backbone: {baseline:.1%})")
             ]
+    if (share := metrics.get("text_search_precision_at_10")) is not None:
+        lines += [f"  Words     {share:.1%} of the top ten have the values that a query names"]
     return "\n".join(lines)
 
 
-def _describe_answer(answer: Tag) -> list[str]:
-    said = [f"{answer.label} ({answer.confidence:.0%})"] if answer.label is not None else []
-    said += [f"{column} {value}" for column, value in answer.attributes.items()]
-    said += ["unsure"] if answer.unsure else []
-    lines = [f"{getattr(answer, 'id', answer.photo)}: {', '.join(said)}".removesuffix(": ")]
-    for result in answer.results if isinstance(answer, Lookalikes) else ():
+def describe_answer(answer: Tag | TextResults) -> str:
+    if isinstance(answer, TextResults):
+        lines = [repr(answer.text) + ("" if answer.results else ": nothing found")]
+    else:
+        said = [f"{answer.label} ({answer.confidence:.0%})"] if answer.label is not None else []
+        said += [f"{column} {value}" for column, value in answer.attributes.items()]
+        said += ["unsure"] if answer.unsure else []
+        lines = [f"{getattr(answer, 'id', answer.photo)}: {', '.join(said)}".removesuffix(": ")]
+    for result in getattr(answer, "results", ()):
         named = filter(None, (result.id, result.label, result.title))
         lines.append(f"  {result.score:6.3f}  {'  '.join(named)}")
-    return lines
+    return "\n".join(map(printable, lines))

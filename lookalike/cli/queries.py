@@ -1,6 +1,7 @@
 """Commands that ask a release."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -54,6 +55,7 @@ def tag(
 @options.photos
 @click.option("--id", "ids", multiple=True, help="Find what is like this product.")
 @click.option("--all", "everything", is_flag=True, help="Find every product's lookalikes.")
+@click.option("--text", metavar="WORDS", help="Words alone, or to change each photo or product.")
 @click.option("-k", default=10, help="How many products to find.")
 @click.option(
     "--filter", "filters", multiple=True, metavar="COLUMN=VALUE", help="Or A,B, 10..50, != or <."
@@ -70,6 +72,7 @@ def search(
     photos: Sequence[str],
     ids: Sequence[str],
     everything: bool,
+    text: str | None,
     k: int,
     filters: Sequence[str],
     one_per_style: bool,
@@ -80,21 +83,22 @@ def search(
     out: Path | None,
     **which: str,
 ) -> None:
-    """Find the products that look most like each photo, or like a product."""
+    """Find the products most like each photo, like a product, or as words describe."""
     from lookalike.cli.printing import deliver
     from lookalike.cli.tables import write_lookalikes
     from lookalike.release.answers import Options
     from lookalike.release.query import Query
 
-    if bool(photos) + bool(ids) + everything != 1:
-        raise click.UsageError("Give one of: photos or folders, --id, or --all.")
+    if bool(photos) + bool(ids) + everything not in ((0, 1) if text else (1,)):
+        raise click.UsageError("Give one of: photos or folders, --id, --all, or --text alone.")
     asked = Options(k, filters, one_per_style, diversity, include_sold_out)
     queries = _queries(photos, box)
     shop = _shop(out, [".csv", ".jsonl"], **which)
     for id in ids:
         shop.release.position(id)
     queries += [Query(id=id) for id in (shop.release.products.ids.texts() if everything else ids)]
-    write = partial(write_lookalikes, key="photo" if photos else "id")
+    write = partial(write_lookalikes, key="photo" if photos else "id" if queries else "text")
+    queries = [replace(query, text=text) for query in queries or [Query()]]
     deliver(shop.iter_search(queries, asked), len(queries), as_json, out, write)
 
 

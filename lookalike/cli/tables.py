@@ -5,7 +5,7 @@ from itertools import islice
 from pathlib import Path
 
 from lookalike.catalog.products import LABEL
-from lookalike.release.answers import Embedding, Failure, Lookalikes, Tag
+from lookalike.release.answers import Embedding, Failure, Lookalikes, Tag, TextResults
 from lookalike.storage.spreadsheet import write_csv
 
 
@@ -20,15 +20,17 @@ def write_tags(
         cells["empty"] = "; ".join(cells.get("empty", []))
         if isinstance(answer, Tag):
             for column, heading in headings.items():
-                cells[heading] = answer.attributes[column]
-                cells[f"{heading} confidence"] = answer.confidences[column]
+                cells[heading] = answer.attributes.get(column)
+                cells[f"{heading} confidence"] = answer.confidences.get(column)
         return cells
 
     pairs = [name for heading in headings.values() for name in (heading, f"{heading} confidence")]
     write_csv(file, [*own[:-1], *pairs, own[-1]], map(row, answers))
 
 
-def write_lookalikes(file: Path, answers: Iterable[Lookalikes | Failure], key: str) -> None:
+def write_lookalikes(
+    file: Path, answers: Iterable[Lookalikes | TextResults | Failure], key: str
+) -> None:
     def rows() -> Iterator[dict[str, object]]:
         for answer in answers:
             if isinstance(answer, Failure):

@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from lookalike.tracking.registry import Version
 
 
+DEMO_WORDS = "blue jeans"
+
+
 @click.command()
 @click.argument("catalog", required=False)
 @options.config
@@ -36,25 +39,29 @@ def train(
 
 @click.command()
 @click.option("--serve/--no-serve", default=True, help="Serve the release afterwards.")
-@click.option("--photos", is_flag=True, help="Download 3,781 phone photos, and use those.")
+@click.option("--photos", is_flag=True, help="Download all 3,781 photos, and use those.")
 @options.config
 @options.port(8000)
 def demo(serve: bool, photos: bool, config: str, port: int) -> None:
-    """Train on a bundled sample of Fashion-MNIST, then serve the page."""
+    """Train on 250 bundled photos of clothes, search them by words, then serve the page."""
+    from lookalike.api.loading import load
     from lookalike.api.run_config import read_run_config
-    from lookalike.catalog.fashion_mnist import read_fashion_mnist
     from lookalike.catalog.samples import sample_folder
     from lookalike.catalog.sources.disk import find_photos, read_photo
-    from lookalike.config.catalog import PHOTO_SAMPLE, SAMPLE
+    from lookalike.cli.printing import describe_answer
+    from lookalike.config.catalog import DEMO_SAMPLE, PHOTO_SAMPLE
     from lookalike.photos.decode import decode
     from lookalike.tracking.registry import Registry
 
-    folder = sample_folder(source := PHOTO_SAMPLE if photos else SAMPLE)
-    unseen = find_photos(folder / "test")[0] if photos else read_fashion_mnist(folder)[-1].photo
+    folder = sample_folder(source := PHOTO_SAMPLE if photos else DEMO_SAMPLE)
+    unseen = find_photos(folder / "test")[0]
     example = Path(os.path.relpath(home() / "example.png"))
     example.parent.mkdir(parents=True, exist_ok=True)
     decode(read_photo(str(unseen))).save(example)
     version = _train(read_run_config(config, source, None), str(example))
+    if version:
+        found = load(name=version.name, version=version.version).search(text=DEMO_WORDS, k=3)
+        click.echo(f"\nlookalike search --text {describe_answer(found)}")
     if serve and version:
         # The demo shows its own release, even where that isn't the champion.
         shown = (

@@ -23,12 +23,13 @@ UP_TO_ONE = Scaling((0, 0, 0), (255, 255, 255))
 
 @dataclass(frozen=True)
 class Hub:
-    """From Hugging Face, through keras-hub."""
+    """From Hugging Face. The first `aligned_width` features can be compared with a text's."""
 
     repository: str
     revision: str  # Pinned, so that a name means the same weights next year, and offline.
     offers: Literal["int8", "layout"] | None = None  # A member's key that only some suit.
     scaling: Scaling = IMAGENET
+    aligned_width: int = 0
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,13 @@ class Scratch:
 
 
 BACKBONES: dict[str, Hub | Application | Scratch] = {
+    "siglip2-base": Hub(
+        "google/siglip2-base-patch16-224",
+        "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
+        "int8",
+        AROUND_ZERO,
+        aligned_width=768,
+    ),
     "dinov2-small": Hub(
         "facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056", "int8"
     ),

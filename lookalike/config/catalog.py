@@ -7,7 +7,8 @@ from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt
 
 from lookalike.config.settings import Settings
 
-SAMPLES = SAMPLE, PHOTO_SAMPLE = "sample:fashion-mnist", "sample:clothing"
+SAMPLE, DEMO_SAMPLE, PHOTO_SAMPLE = "sample:fashion-mnist", "sample:clothing-250", "sample:clothing"
+SAMPLES = SAMPLE, DEMO_SAMPLE, PHOTO_SAMPLE
 
 Values = Annotated[list[str], BeforeValidator(lambda v: v if isinstance(v, list) else [v])]
 

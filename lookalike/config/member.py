@@ -54,6 +54,12 @@ class MemberConfig(Settings):
         """Otherwise only a head is trained, on cached features."""
         return bool(self.unfreeze or self.augmentation or self.start_from)
 
+    @property
+    def is_aligned(self) -> bool:
+        """Whether its features can be compared with words."""
+        preset = BACKBONES[self.backbone]
+        return isinstance(preset, Hub) and bool(preset.aligned_width) and not self.trains_on_pixels
+
     @model_validator(mode="before")
     @classmethod
     def _defaults_that_suit(cls, given: Any) -> Any:

@@ -6,7 +6,8 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationError, model_validator
 
-from lookalike.config.catalog import SAMPLES, CatalogConfig, Values
+from lookalike.config.attributes import Attributes, ZeroShotConfig
+from lookalike.config.catalog import SAMPLES, CatalogConfig
 from lookalike.config.member import MemberConfig
 from lookalike.config.operations import GateConfig, KeepConfig, RefreshConfig, ScaleConfig
 from lookalike.config.settings import Name, Settings
@@ -57,13 +58,25 @@ class Config(Settings):
     seed: int = Field(0, ge=0, lt=2**31)
     catalog: CatalogConfig = CatalogConfig()
     members: list[MemberConfig] = Field(min_length=1)
-    attributes: Values | None = None
+    attributes: Attributes | None = None
     ensemble: EnsembleConfig = EnsembleConfig()
     search: SearchConfig = SearchConfig()
     refresh: RefreshConfig = RefreshConfig()
     gate: GateConfig = GateConfig()
     keep: KeepConfig = KeepConfig()
     scale: ScaleConfig = ScaleConfig()
+
+    @property
+    def zero_shot(self) -> dict[str, ZeroShotConfig]:
+        given = self.attributes if isinstance(self.attributes, dict) else {}
+        return {column: own for column, own in given.items() if own}
+
+    @property
+    def learned_columns(self) -> list[str] | None:
+        """None leaves the choice to training, as does naming zero-shot attributes alone."""
+        if isinstance(self.attributes, dict):
+            return [column for column, own in self.attributes.items() if not own] or None
+        return self.attributes
 
     def anchored(self) -> Self:
         """With absolute paths, since a refresh may start from any folder."""
@@ -108,6 +121,8 @@ class Config(Settings):
         if (first := self.ensemble.ask_first) and first not in headed:
             reason = f"{first!r} is no member with a head. {suggest(first, headed)}"
             raise ValueError(f"ensemble.ask_first: {reason}")
+        if self.zero_shot and not any(member.is_aligned for member in self.members):
+            raise ValueError("attributes: values' names need a frozen siglip2-base among `members`")
         if isinstance(searched := self.search.members, list):
             for name in searched or [""]:
                 if name not in names:

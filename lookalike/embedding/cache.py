@@ -13,7 +13,9 @@ import numpy as np
 
 from lookalike.catalog.products import Photo
 from lookalike.embedding.encoder import Encoder, Features, distinct
-from lookalike.embedding.graph import SUFFIXES, Graph
+from lookalike.embedding.graph import Graph
+from lookalike.embedding.graph_store import GraphStore, machine_graphs
+from lookalike.embedding.text import TextEncoder
 from lookalike.errors import LookalikeError
 from lookalike.storage.home import home
 from lookalike.storage.store import Store
@@ -21,6 +23,8 @@ from lookalike.storage.stored import Array
 
 # A segment is two objects, so that asking what it holds doesn't download it. The list comes last.
 ROWS, LIST = ".npz", ".digests"
+# The last that was used, for the steps that follow in this process.
+_TEXT_ENCODER: dict[str, TextEncoder] = {}
 
 
 def allocate(rows: int, like: Array) -> Array:
@@ -60,8 +64,10 @@ class Segment:
 class FeatureCache:
     """Segments are only ever added, each under a name of its own, so writers need no lock."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, on_one_machine: bool = False) -> None:
+        """Steps on one machine share its graphs, so the store needs no copy of those."""
         self.store = store
+        self._graphs = [GraphStore(store), *([machine_graphs()] if on_one_machine else [])]
 
     def missing(self, encoder: Encoder, photos: Iterable[Photo]) -> set[str]:
         digests = {photo.digest for photo in photos}
@@ -123,11 +129,16 @@ class FeatureCache:
                         yield segment, segment.digests()
 
     def has_graph(self, encoder: Encoder) -> bool:
-        return all(self.store.has(f"graphs/{encoder.key}{suffix}") for suffix in SUFFIXES)
+        return any(graphs.has(encoder) for graphs in self._graphs)
 
     def add_graph(self, encoder: Encoder, graph: Graph) -> None:
-        for suffix, content in graph.files().items():
-            self.store.write(f"graphs/{encoder.key}{suffix}", content)
+        self._graphs[0].add(encoder, graph)
 
     def graph(self, encoder: Encoder) -> Graph:
-        return Graph(*(self.store.read(f"graphs/{encoder.key}{suffix}") for suffix in SUFFIXES))
+        return next((g for g in self._graphs if g.has(encoder)), self._graphs[0]).read(encoder)
+
+    def text_encoder(self, encoder: Encoder) -> TextEncoder:
+        if encoder.key not in _TEXT_ENCODER:
+            _TEXT_ENCODER.clear()
+            _TEXT_ENCODER[encoder.key] = TextEncoder(self.graph(encoder), "THROUGHPUT")
+        return _TEXT_ENCODER[encoder.key]

@@ -7,10 +7,13 @@ from typing import Literal
 import numpy as np
 from PIL.Image import Image
 
+from lookalike.config.backbones import BACKBONES, Hub
 from lookalike.embedding.spec import NetworkSpec
 from lookalike.photos.colours import colour_histogram
 from lookalike.photos.decode import DECODER_VERSION, square
 from lookalike.storage.stored import Array, Stored
+
+TEXT_VERSION = 1  # Raise it when the same weights and words would give another vector.
 
 # Arrays with one row a photo, by their encoder's key. Models add what several of them derive.
 Features = dict[str, Array]
@@ -23,9 +26,19 @@ class Encoder(Stored):
 
     key: str
     size: int
-    view: Literal["square", "colours", "thumbnail"] = "square"
+    view: Literal["square", "colours", "thumbnail", "text"] = "square"
     spec: NetworkSpec | None = None  # Without one, the features are the view itself.
     f32: bool = False  # Whether the key stands for f32, and not for bf16.
+
+    @property
+    def aligned_width(self) -> int:
+        """How many of its features can be compared with a text's. Fine-tuning leaves none."""
+        preset = BACKBONES[self.spec.backbone] if self.spec and not self.spec.hidden else None
+        return preset.aligned_width if isinstance(preset, Hub) else 0
+
+    def text_tower(self) -> "Encoder":
+        assert self.spec
+        return Encoder(key=f"text-{TEXT_VERSION}-{self.spec.weights_digest}", size=0, view="text")
 
     def inputs(self, photos: Sequence[Views]) -> Array:
         return np.stack([photo[self.view, self.size] for photo in photos])

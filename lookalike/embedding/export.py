@@ -34,7 +34,11 @@ def export_graph(network: keras.Model, int8: bool = False) -> Graph:
         converted.remove_result(extra)
     if int8:
         quantise(converted)
+    return serialise(converted)
+
+
+def serialise(model: openvino.Model) -> Graph:
     with TemporaryDirectory() as folder:
         file = Path(folder, "graph.xml")
-        openvino.save_model(converted, file, compress_to_fp16=False)
+        openvino.save_model(model, file, compress_to_fp16=False)
         return Graph(file.read_bytes(), file.with_suffix(".bin").read_bytes())

@@ -12,11 +12,11 @@ import openvino
 
 from lookalike.cpus import cpu_limit
 from lookalike.errors import LookalikeError
-from lookalike.storage.stored import Array
+from lookalike.storage.stored import Array, Content
 
 # Features are rounded alike for the cache and for queries, so both give the same answer.
 FEATURE_TYPE = np.float16
-SUFFIXES = (".xml", ".bin", ".trained")
+SUFFIXES = (".xml", ".bin", ".trained", ".tokenizer")
 
 PerformanceHint = Literal["LATENCY", "THROUGHPUT"]
 Forward = Callable[[Array], Array]
@@ -31,12 +31,13 @@ _ = openvino.Tensor(np.zeros(1, np.float32)).data
 class Graph:
     """A network in OpenVINO's portable format and, if we trained it, its weights for Keras."""
 
-    topology: bytes
-    weights: bytes
-    trained: bytes = b""
+    topology: Content
+    weights: Content
+    trained: Content = b""
+    tokenizer: Content = b""
 
-    def files(self) -> dict[str, bytes]:
-        return dict(zip(SUFFIXES, (self.topology, self.weights, self.trained), strict=True))
+    def files(self) -> dict[str, Content]:
+        return dict(zip(SUFFIXES, vars(self).values(), strict=True))
 
 
 def requested_precision() -> str:
@@ -70,7 +71,11 @@ class CompiledGraph:
         # One process or pod of several, which would all pin themselves to the first cores.
         if threads := threads or cpu_limit() or 0:
             hints |= {"INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
-        compiled = core.compile_model(core.read_model(graph.topology, graph.weights), "CPU", hints)
+        # Not copied, so that of a mapped vocabulary only the rows in use take memory.
+        self._weights = np.frombuffer(graph.weights or b" ", np.uint8)
+        shared = self._weights.flags.writeable
+        weights = openvino.Tensor(self._weights, shared_memory=True) if shared else graph.weights
+        compiled = core.compile_model(core.read_model(bytes(graph.topology), weights), "CPU", hints)
         streams = compiled.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS")
         self._workers = ThreadPoolExecutor(streams)
         self._idle: SimpleQueue[openvino.InferRequest] = SimpleQueue()

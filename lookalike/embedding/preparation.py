@@ -1,20 +1,23 @@
 """From a member's settings to its encoder, with a graph in the cache."""
 
-from dataclasses import asdict
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict, replace
 
 from lookalike.config import MemberConfig
 from lookalike.config.backbones import BACKBONES
-from lookalike.embedding.backbones.weights import find_weights
+from lookalike.embedding.backbones.weights import TOKENIZER, find_weights
 from lookalike.embedding.cache import FeatureCache
 from lookalike.embedding.encoder import Encoder
-from lookalike.embedding.graph import requested_precision
+from lookalike.embedding.graph import Graph, requested_precision
+from lookalike.embedding.graph_store import machine_graphs
 from lookalike.embedding.spec import DenseSpec, NetworkSpec
 from lookalike.photos.decode import DECODER_VERSION
 from lookalike.progress import say
 from lookalike.storage.fingerprints import content_digest, fingerprint
 
 # Part of every cache key: raise it when the same weights and pixels would give other features.
-NETWORK_VERSION = 1
+NETWORK_VERSION = 2
 
 
 def network_spec(member: MemberConfig) -> NetworkSpec:
@@ -41,12 +44,44 @@ def prepare_encoder(member: MemberConfig, cache: FeatureCache) -> Encoder:
     if member.trains_on_pixels:
         return Encoder(key=f"pixels-{member.size}-{DECODER_VERSION}", size=member.size)
     spec = network_spec(member)
-    encoder = encoder_for(spec)
-    if not cache.has_graph(encoder):
-        say(f"Compiling {member.backbone}")
+
+    def export() -> Graph:
         # Imported here so that a run which finds its graphs doesn't wait for TensorFlow.
         from lookalike.embedding.backbones.network import Network
         from lookalike.embedding.export import export_graph
 
-        cache.add_graph(encoder, export_graph(Network.build(spec).encoder(), member.int8))
+        return export_graph(Network.build(spec).encoder(), member.int8)
+
+    return _with_graph(encoder_for(spec), member.backbone, export, cache)
+
+
+def prepare_text_tower(encoder: Encoder, cache: FeatureCache) -> Encoder:
+    spec = encoder.spec
+    assert spec
+
+    def export() -> Graph:
+        from lookalike.embedding.backbones.siglip_text import text_graph
+        from lookalike.embedding.export import serialise
+
+        folder = find_weights(spec.name, spec.backbone, spec.weights).path
+        assert folder
+        return replace(serialise(text_graph(folder)), tokenizer=(folder / TOKENIZER).read_bytes())
+
+    return _with_graph(encoder.text_tower(), f"the text tower of {spec.backbone}", export, cache)
+
+
+def _with_graph(
+    encoder: Encoder, name: str, export: Callable[[], Graph], cache: FeatureCache
+) -> Encoder:
+    if cache.has_graph(encoder):
+        return encoder
+    if (machine := machine_graphs()).has(encoder):
+        graph = machine.read(encoder)
+    else:
+        say(f"Compiling {name}, once for this machine")
+        graph = export()
+        with suppress(OSError):  # An image's weights may be read-only.
+            machine.add(encoder, graph)
+    if not cache.has_graph(encoder):
+        cache.add_graph(encoder, graph)
     return encoder

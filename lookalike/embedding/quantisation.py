@@ -3,7 +3,7 @@
 Ranges are measured on drawn shapes, so the graph is the same for every catalog and every query.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import openvino
@@ -17,14 +17,19 @@ CALIBRATION_IMAGES = 12
 LAYERS_LEFT_EXACT = 4
 # How much of a channel's range moves into the weights (SmoothQuant's alpha).
 SMOOTHING = 0.4
+# A layer stays exact if one channel's range is this many times the usual: SigLIP's reach 1,000.
+MAX_UNEVENNESS = 20
 # With the eighth bit, sums overflow on processors without VNNI.
 LARGEST_WEIGHT = 63
 
 
-def quantise(model: openvino.Model) -> None:
+def quantise(model: openvino.Model, samples: Array | None = None) -> None:
+    """`samples` are for a model whose inputs aren't photos."""
+    inputs = _calibration_images(model.input().shape[1]) if samples is None else samples
     products = [node for node in model.get_ordered_ops() if _is_dense(node)][LAYERS_LEFT_EXACT:]
-    for node, (low, mean, high) in zip(products, _ranges(model, products), strict=True):
-        node.output(0).replace(_in_integers(node, low, mean, high).output(0))
+    for node, (low, mean, high) in zip(products, _ranges(model, products, inputs), strict=True):
+        if (high - low).max() < MAX_UNEVENNESS * np.median(high - low):
+            node.output(0).replace(_in_integers(node, low, mean, high).output(0))
     model.validate_nodes_and_infer_types()
 
 
@@ -38,7 +43,9 @@ def _weights(node: openvino.Node) -> openvino.Node:
     return node.input_value(1).get_node()
 
 
-def _ranges(model: openvino.Model, products: list[openvino.Node]) -> list[Array]:
+def _ranges(
+    model: openvino.Model, products: list[openvino.Node], inputs: Iterable[Array]
+) -> list[Array]:
     """For each layer, the least, the mean and the most of every channel of its input."""
     axes = ops.constant(np.array([0, 1]))
     reductions = (ops.reduce_min, ops.reduce_mean, ops.reduce_max)
@@ -49,9 +56,7 @@ def _ranges(model: openvino.Model, products: list[openvino.Node]) -> list[Array]
     watching = openvino.compile_model(
         openvino.Model(watched, model.get_parameters()), "CPU", {"INFERENCE_PRECISION_HINT": "f32"}
     )
-    seen = [
-        watching(image[None]).to_tuple() for image in _calibration_images(model.input().shape[1])
-    ]
+    seen = [watching(image[None]).to_tuple() for image in inputs]
     layers = [np.concatenate(layer) for layer in zip(*seen, strict=True)]
     return [np.stack([s[:, 0].min(0), s[:, 1].mean(0), s[:, 2].max(0)]) for s in layers]
 

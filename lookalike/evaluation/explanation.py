@@ -18,7 +18,7 @@ from lookalike.photos.decode import square
 from lookalike.release.answers import Failure
 from lookalike.release.query import Query
 from lookalike.release.shop import Shop
-from lookalike.storage.stored import Array
+from lookalike.storage.stored import Array, Content
 
 PICTURE_SIDE = 448
 
@@ -26,7 +26,7 @@ PICTURE_SIDE = 448
 class GradCam:
     """The gradient flows back through the member's own head, whichever kind that is."""
 
-    def __init__(self, member: Member, trained: bytes) -> None:
+    def __init__(self, member: Member, trained: Content) -> None:
         if member.head is None or member.encoder.spec is None:
             raise LookalikeError(f"{member.name} has no head, so it sees no label to explain.")
         self._member, self._size = member, member.encoder.size

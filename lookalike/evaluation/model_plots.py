@@ -32,11 +32,12 @@ def plot_models(
     _draw_mistakes(predictions, test, cache, folder / "confident_mistakes.jpg")
     _draw_explanations(predictions, test, classifier, cache, folder / "grad_cam.jpg")
     members = classifier.members
-    features = cache.read_all([member.encoder for member in members], test.photos)
+    features = cache.read_all([*(m.encoder for m in members), *models.encoders()], test.photos)
     alone = {n: member.probabilities(features) for n, member in enumerate(members) if member.head}
     metrics = {f"accuracy_alone/{members[n].name}": accuracy(alone[n], test.labels) for n in alone}
     if cascade := classifier.cascade:
-        metrics["shortcut_share"] = 1 - float(cascade.doubts(alone[cascade.member]).mean())
+        doubted = cascade.doubts(alone[cascade.member], models.outliers.in_distribution(features))
+        metrics["shortcut_share"] = 1 - float(doubted.mean())
         metrics["accuracy_without_shortcut"] = accuracy(classifier.vote({}, alone), test.labels)
     return metrics
 

@@ -11,6 +11,7 @@ from lookalike.embedding.augmentations import augmented_features
 from lookalike.embedding.cache import FeatureCache
 from lookalike.embedding.encoder import Encoder, Features
 from lookalike.evaluation.sheets import COLUMNS, RIGHT, WRONG, Tile, draw_sheet, pictures
+from lookalike.evaluation.text_search import text_precision
 from lookalike.index.neighbours import exact_nearest
 from lookalike.index.search import SearchParams
 from lookalike.release.contents import Release
@@ -33,7 +34,8 @@ def search_queries(catalog: Catalog, products: Sequence[Product]) -> Examples:
 def search_within(release: Release, queries: Examples, mask: Array, cache: FeatureCache) -> Found:
     outputs = predict_photos(release.models, queries.photos, cache)
     return [
-        [m.product for m in matches] for matches in release.matches(outputs, SearchParams(K, mask))
+        [m.product for m in matches]
+        for matches in release.ranking.by_photo(outputs, SearchParams(K, mask))
     ]
 
 
@@ -52,7 +54,7 @@ def find_augmented(
         everything = np.ones(len(catalog.products), bool)
         found = _baseline_search(release, catalog, features, everything, cache)
     else:
-        matches = release.matches(release.models.predict(features), SearchParams(1))
+        matches = release.ranking.by_photo(release.models.predict(features), SearchParams(1))
         found = [[match.product for match in own] for own in matches]
     return np.array(
         [
@@ -105,14 +107,18 @@ def score_search(
             ),
         }
         if release.models.tagger.attributes:
-            shares["all_match_at_10"] = agreement(catalog, queries, found, [*release.models.values])
+            shares["all_match_at_10"] = agreement(
+                catalog, queries, found, release.models.learned_columns
+            )
         metrics |= {f"{method}_{name}": float(s.mean()) for name, s in shares.items() if len(s)}
+    if len(precision := text_precision(release, catalog, queries.products, others, cache)):
+        metrics["text_search_precision_at_10"] = float(precision.mean())
     return metrics
 
 
 def _baseline_encoder(release: Release) -> Encoder:
     """Paper B's recommender uses DINOv2-small. A run without lends another backbone."""
-    encoders = release.models.networks()
+    encoders = release.models.backbones()
     return max(encoders, key=lambda e: (_is_dinov2(e), _is_dinov2(e, "dinov2-small")))
 
 

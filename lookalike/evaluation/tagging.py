@@ -41,9 +41,9 @@ def score_tagging(
         metrics["test_photos"] = len(labelled)
     tags = release.tag([""] * len(test), outputs)
     metrics["unsure_share"] = float(np.mean([tag.unsure for tag in tags]))
-    for attribute in release.models.tagger.attributes:
+    for attribute in release.models.tagger.all:
         right = [
-            normalize(tag.attributes[attribute.column]) in values
+            normalize(tag.attributes.get(attribute.column, "")) in values
             for product, tag in zip(test.products, tags, strict=True)
             if (values := product.values_of(attribute.column))
         ]

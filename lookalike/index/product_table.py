@@ -1,7 +1,7 @@
 """The products as answers show them: in flat arrays, which a million need no time to load from."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 from typing import Self
@@ -87,10 +87,15 @@ class Column(Stored):
 
 
 class Predictions(Stored):
-    """For each product, the value that its photos give a learned column, and how surely."""
+    """For each product, the value that its photos give a learned column, and how surely.
+
+    The confidence is 0 where the product's class has no such attribute. `filled` flags the cells
+    that hold the prediction, because the catalog has none.
+    """
 
     numbers: Array
     confidence: Array
+    filled: Array | None = None
 
 
 class Aliases(Stored):
@@ -139,9 +144,19 @@ class ProductTable(Stored):
         thumbnails: Sequence[bytes] | Array,
         predictions: dict[str, Predictions],
         in_distribution: Array,
+        values: Mapping[str, Sequence[str]],
     ) -> Self:
+        """`values` names those of the learned columns."""
         products = catalog.products
         names = dict.fromkeys([LABEL, *(name for p in products for name in p.attributes)])
+        filled = {name: own.filled for name, own in predictions.items() if own.filled is not None}
+
+        def cells(name: str) -> list[str | None]:
+            given = [product.value_of(name) for product in products]
+            for n in np.flatnonzero(filled.get(name, ())):
+                given[n] = values[name][predictions[name].numbers[n]]
+            return given
+
         firsts: dict[str, int] = {}
         in_stock = np.array([product.in_stock for product in products])
         styles = [firsts.setdefault(p.style, n) if p.style else n for n, p in enumerate(products)]
@@ -153,10 +168,7 @@ class ProductTable(Stored):
             thumbnails=StringArray.of(thumbnails),
             styles=np.array(styles, np.int32),
             label_column=catalog.label_column,
-            columns={
-                name: Column.of((p.value_of(name) for p in products), is_price(name))
-                for name in names
-            },
+            columns={name: Column.of(cells(name), is_price(name)) for name in [*names, *filled]},
             predictions=predictions,
             in_distribution=in_distribution,
             in_stock=None if in_stock.all() else in_stock,
@@ -178,6 +190,15 @@ class ProductTable(Stored):
 
     def cells(self, product: int) -> dict[str, str]:
         return {name: cell for name, column in self.columns.items() if (cell := column[product])}
+
+    def own_cells(self, product: int) -> dict[str, str]:
+        """Those that the catalog gave."""
+        filled = [
+            n
+            for n, own in self.predictions.items()
+            if own.filled is not None and own.filled[product]
+        ]
+        return {name: cell for name, cell in self.cells(product).items() if name not in filled}
 
     def name_of(self, column: str) -> str:
         return self.label_column if column == LABEL else column

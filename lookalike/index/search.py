@@ -1,6 +1,6 @@
 """From query vectors to products: each once, by its best photo."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import ceil
@@ -19,7 +19,7 @@ CANDIDATES = 5
 
 class Match(NamedTuple):
     product: int
-    score: float
+    similarity: float
     row: int
 
 
@@ -31,7 +31,11 @@ class SearchParams:
     mask: Array | None = None
     groups: Array | None = None
     diversity: float = 0
-    exclude: Array | None = None  # For each query, a product to leave out, with its group.
+
+    @property
+    def candidates(self) -> int:
+        """With one to spare, for the product that is asked about."""
+        return self.k * (CANDIDATES if self.diversity else 1) + 1
 
 
 class SearchIndex(Stored):
@@ -44,10 +48,8 @@ class SearchIndex(Stored):
     def _products(self) -> int:
         return int(self.owners[-1]) + 1
 
-    def first_vectors(self, products: Array) -> Array:
-        return self.neighbours.vectors(
-            np.searchsorted(self.owners, products.astype(self.owners.dtype))
-        )
+    def first_rows(self, products: Array) -> Array:
+        return np.searchsorted(self.owners, products.astype(self.owners.dtype))
 
     def nearest(
         self,
@@ -55,30 +57,42 @@ class SearchIndex(Stored):
         queries: Array,
         most: Array,
         params: SearchParams,
-        embedding_first: bool,
+        finds_same_product: bool,
     ) -> list[list[Match]]:
-        """With `embedding_first`, the first result goes by the embedding alone.
+        """The candidates for `select`.
 
-        A wrongly predicted colour would otherwise hide the very product that the photo shows.
+        With `finds_same_product`, a photo as close as a copy goes by its embedding alone, since a
+        wrongly predicted colour would otherwise hide the very product that the query shows.
         """
         allowed = params.mask
         if allowed is not None and len(self.owners) > self._products:
             allowed = allowed[self.owners]
-        count = params.k * (CANDIDATES if params.diversity else 1)
-        widened = replace(params, k=count + (params.exclude is not None))
+        widened = replace(params, k=params.candidates)
         found = self._search(space, queries, most, allowed, widened)
-        if embedding_first and space.attribute_vectors:
+        if finds_same_product and space.attribute_vectors:
             embeddings = np.pad(space.embeddings_in(queries), ((0, 0), (0, space.attribute_width)))
             # No more effort under a filter: the very product is in the nearest lists, or nowhere.
             measured, rows = self.neighbours.search(embeddings, 1, allowed, 1)
-            for query, closest in enumerate(map(self._matches, space.scores(measured), rows)):
-                both = sorted(closest + found[query], key=lambda match: -match.score)
-                found[query] = _each_once(both, widened)
-        for query, own in enumerate(() if params.exclude is None else params.exclude.tolist()):
-            found[query] = _each_once([Match(own, 1, -1), *found[query]], widened)[1:]
-        if params.diversity:
-            return [self._spread_out(space, matches, params) for matches in found]
+            for query, closest in enumerate(map(self._matches, space.similarities(measured), rows)):
+                if closest and closest[0].similarity >= space.same_product:
+                    found[query] = best_first(closest + found[query])
         return found
+
+    def select(
+        self,
+        space: SearchSpace,
+        candidates: Sequence[Match],
+        params: SearchParams,
+        own: int | None = None,
+    ) -> list[Match]:
+        """From candidates, best first, to results. `own` is left out, with its group."""
+        skipped = [] if own is None else [Match(own, 1, -1)]
+        matches = _each_once([*skipped, *candidates], params.groups)[len(skipped) :]
+        return (
+            self._spread_out(space, matches[: CANDIDATES * params.k], params)
+            if params.diversity
+            else matches[: params.k]
+        )
 
     def _search(
         self,
@@ -98,18 +112,18 @@ class SearchIndex(Stored):
         while len(pending):
             depth = min(depth, available)
             measured, rows = self.neighbours.search(queries[pending], depth, allowed, effort)
-            scores = space.scores(measured - most[pending, None])
-            for query, matches in zip(pending, map(self._matches, scores, rows), strict=True):
-                found[query] = _each_once(matches, params)
+            similarities = space.similarities(measured - most[pending, None])
+            for query, matches in zip(pending, map(self._matches, similarities, rows), strict=True):
+                found[query] = _each_once(matches, params.groups)[: params.k]
             if depth == available and self.neighbours.is_exhaustive(effort):
                 break
             pending = pending[[len(found[query]) < params.k for query in pending]]
             depth, effort = 4 * depth, 4 * effort
         return found
 
-    def _matches(self, scores: Array, rows: Array) -> list[Match]:
+    def _matches(self, similarities: Array, rows: Array) -> list[Match]:
         rows = rows[rows >= 0]
-        return list(map(Match, self.owners[rows].tolist(), scores.tolist(), rows.tolist()))
+        return list(map(Match, self.owners[rows].tolist(), similarities.tolist(), rows.tolist()))
 
     def _spread_out(
         self, space: SearchSpace, matches: list[Match], params: SearchParams
@@ -119,7 +133,7 @@ class SearchIndex(Stored):
             return matches
         rows = np.array([match.row for match in matches])
         embeddings = l2_normalize(space.embeddings_in(self.neighbours.vectors(rows)))
-        worth = (1 - params.diversity) * np.array([match.score for match in matches])
+        worth = (1 - params.diversity) * np.array([match.similarity for match in matches])
         chosen, repeats = [0], np.full(len(matches), -1.0)
         while len(chosen) < min(params.k, len(matches)):
             repeats = np.maximum(repeats, embeddings @ embeddings[chosen[-1]])
@@ -128,9 +142,12 @@ class SearchIndex(Stored):
         return [matches[number] for number in chosen]
 
 
-def _each_once(matches: Sequence[Match], params: SearchParams) -> list[Match]:
+def best_first(matches: Iterable[Match]) -> list[Match]:
+    return sorted(matches, key=lambda match: -match.similarity)
+
+
+def _each_once(matches: Sequence[Match], groups: Array | None) -> list[Match]:
     best: dict[int, Match] = {}
     for match in matches:
-        group = match.product if params.groups is None else params.groups[match.product]
-        best.setdefault(group, match)
-    return list(best.values())[: params.k]
+        best.setdefault(match.product if groups is None else groups[match.product], match)
+    return list(best.values())

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from lookalike.catalog.products import LABEL, Catalog, Product
+from lookalike.catalog.products import Catalog, Product
 from lookalike.embedding.cache import FeatureCache
 from lookalike.embedding.encoder import Encoder, distinct
 from lookalike.errors import DamagedReleaseError
@@ -35,7 +35,7 @@ class Champion:
 
     @property
     def attributes(self) -> list[str]:
-        return [column for column in self.models.values if column != LABEL]
+        return [attribute.column for attribute in self.models.tagger.attributes]
 
     @cached_property
     def metrics(self) -> dict[str, float]:
@@ -47,11 +47,10 @@ class Champion:
 
     def cache_encoders(self, cache: FeatureCache) -> list[Encoder]:
         """Those that new photos must go through. The cache may have lost their graphs."""
-        members = self.models.networks()
-        for encoder in members:
+        for encoder in self.models.networks():
             if not cache.has_graph(encoder):
                 cache.add_graph(encoder, read_graph(self.folder, encoder))
-        return distinct([*members, *self.models.encoders()])
+        return distinct([*self.models.backbones(), *self.models.encoders()])
 
     def align_catalog(self, catalog: Catalog, keeps_labels: bool) -> Catalog:
         """The catalog as these models would index it. What they learned from is no test of them.
@@ -72,7 +71,10 @@ class Champion:
                 product = replace(product, label=was.label, attributes=cells)
             return product
 
-        products, classes = list(map(aligned, catalog.products)), self.models.classifier.classes
+        products, classes = (
+            list(map(aligned, catalog.products)),
+            self.provenance.learned_from.classes,
+        )
         return catalog.model_copy(update={"products": products, "classes": classes})
 
     def reindex(self, aligned: Catalog, cache: FeatureCache) -> Release:

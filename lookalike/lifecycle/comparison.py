@@ -11,6 +11,7 @@ from lookalike.catalog.split import group_numbers
 from lookalike.config.operations import GateConfig
 from lookalike.embedding.cache import FeatureCache
 from lookalike.evaluation.searching import agreement, find_augmented, search_queries, search_within
+from lookalike.evaluation.text_search import text_precision
 from lookalike.lifecycle.champion import Champion
 from lookalike.lifecycle.changes import paired
 from lookalike.lifecycle.measures import ALPHA, Measure
@@ -32,7 +33,7 @@ class Comparison:
     @property
     def _columns(self) -> list[str]:
         shared = self.champion.models.values
-        return [name for name in self.challenger.models.values if name in shared]
+        return [name for name in self.challenger.models.learned_columns if name in shared]
 
     def on_the_champions_labels(self) -> Iterator[Measure]:
         """Its own test, as it was labelled then: today's labels may be what is wrong."""
@@ -72,6 +73,13 @@ class Comparison:
             ours, theirs = (agreement(self.catalog, queries, own, columns) for own in found)
             groups = group_numbers(judged)
             measures.append(Measure.paired("search precision", ours, theirs, groups, margin))
+        # Keywords alone do well on a catalog's own words, so they are no bar for a text encoder.
+        if len({bool(release.models.aligned_space) for release in releases}) == 1:
+            ours, theirs = (
+                text_precision(r, self.catalog, fair, mask, self.cache, columns) for r in releases
+            )
+            if len(each := np.arange(len(ours))):
+                measures.append(Measure.paired("search by words", ours, theirs, each, margin))
         ours, theirs = (find_augmented(r, self.catalog, queries, self.cache) for r in releases)
         each = np.arange(len(ours))
         return [*measures, Measure.paired("finding an altered copy", ours, theirs, each, margin)]

@@ -24,6 +24,7 @@ from lookalike.tracking.registry import Registry, Version
 RECORDED_MARGIN = 0.15
 RECORDED = {
     "search_precision_at_10": "search precision",
+    "text_search_precision_at_10": "search by words",
     "search_altered_copy_first": "finding an altered copy",
 }
 Metrics = Mapping[str, float]
@@ -107,7 +108,7 @@ def _lost_attributes(
 ) -> list[str]:
     """Not those that the user's own settings leave out."""
     kept = {*map(normalize, release.models.values), *map(normalize, catalog.private_columns)}
-    named = None if config.attributes is None else set(map(normalize, config.attributes))
+    named = None if config.learned_columns is None else set(map(normalize, config.learned_columns))
     return [
         column
         for column in baseline.attributes

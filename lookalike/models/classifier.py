@@ -32,13 +32,18 @@ class Combiner(Stored):
 
 
 class Cascade(Stored):
-    """A member that answers alone where its confidence is at least `threshold`."""
+    """A member that answers alone where its confidence is at least `threshold`.
+
+    With `refers_outliers`, it never does for a photo that is unlike the catalog.
+    """
 
     member: int
     threshold: float
+    refers_outliers: bool = False
 
-    def doubts(self, probabilities: Array) -> Array:
-        return probabilities.max(axis=1) < self.threshold
+    def doubts(self, probabilities: Array, in_distribution: Array) -> Array:
+        is_referred = ~in_distribution & self.refers_outliers
+        return (probabilities.max(axis=1) < self.threshold) | is_referred
 
 
 class Classifier(Stored):
@@ -69,11 +74,13 @@ class Classifier(Stored):
             return self.members if members == "all" else [best(self.members)]
         return list(map(self.member, members))
 
-    def probabilities(self, features: Features, second_stage: SecondStage) -> Array:
+    def probabilities(
+        self, features: Features, in_distribution: Array, second_stage: SecondStage
+    ) -> Array:
         if not self.cascade:
             return self.vote(features, {})
         answers = self.members[self.cascade.member].probabilities(features)
-        if len(doubted := np.flatnonzero(self.cascade.doubts(answers))):
+        if len(doubted := np.flatnonzero(self.cascade.doubts(answers, in_distribution))):
             answers[doubted] = self.vote(
                 second_stage(doubted), {self.cascade.member: answers[doubted]}
             )

@@ -12,6 +12,8 @@ from lookalike.storage.stored import Array, Stored
 
 # Rows scored at once, which bounds the memory of a kernel head.
 BLOCK = 2048
+# From cosines between photos and texts to logits. SigLIP learned about this scale.
+LOGIT_SCALE = 100
 
 
 class Standardiser(Stored):
@@ -60,7 +62,19 @@ class KernelHead(Stored):
         return as_scores(similarities(points, self.landmarks, self.gamma, ops) @ self.weights, ops)
 
 
-Head = Annotated[DenseHead | KernelHead, Field(discriminator="kind")]
+class ZeroShotHead(Stored):
+    """A photo's similarities to names, whose embeddings are the columns of `weights`."""
+
+    kind: Literal["zero-shot"] = "zero-shot"
+    weights: Array
+    bias: Array | None = None
+
+    def scores(self, features: Array, ops: Any = np) -> Array:
+        scores = aligned(features, len(self.weights), ops) @ self.weights
+        return scores if self.bias is None else scores + self.bias
+
+
+Head = Annotated[DenseHead | KernelHead | ZeroShotHead, Field(discriminator="kind")]
 
 
 def head_scores(head: Head, features: Array) -> Array:
@@ -70,6 +84,11 @@ def head_scores(head: Head, features: Array) -> Array:
 
 def l2_normalize(vectors: Array, ops: Any = np) -> Array:
     return vectors / ops.sqrt(ops.sum(vectors * vectors, axis=1, keepdims=True) + 1e-12)
+
+
+def aligned(features: Array, width: int, ops: Any = np) -> Array:
+    """The part of a backbone's features that can be compared with a text's embedding."""
+    return l2_normalize(features[:, :width] * np.ones(1, np.float32), ops)
 
 
 def similarities(points: Array, landmarks: Array, gamma: float, ops: Any = np) -> Array:

@@ -18,7 +18,7 @@ STORED_SCALE = 0.5
 
 
 class FittedEmbedder(Stored):
-    """Features and colours, along the directions that tell products from altered copies."""
+    """Features and colours, along their principal components or those that tell altered copies."""
 
     kind: Literal["fitted"] = "fitted"
     metric: Metric = "cosine"
@@ -57,13 +57,21 @@ class AttributeVector(Stored):
     column: str
     codes: Array
     weight: float
+    sharpness: float = (
+        1  # The power of a query's probabilities: above 1, its likeliest value leads.
+    )
 
 
 class SearchSpace(Stored):
-    """A score is the embeddings' similarity, less a penalty for each column that likely differs."""
+    """Similarity is the embeddings' cosine, less a penalty for each column that likely differs.
+
+    The closest embedding comes first whatever its columns, if it is `same_product` close.
+    """
 
     embedder: Annotated[FittedEmbedder | PlainEmbedder, Field(discriminator="kind")]
     attribute_vectors: list[AttributeVector] = []
+    same_product: float = -1
+    is_bounded: bool = True
 
     @property
     def encoders(self) -> list[Encoder]:
@@ -81,22 +89,34 @@ class SearchSpace(Stored):
         self, embeddings: Array, probabilities: Mapping[str, Array]
     ) -> tuple[Array, Array]:
         """Query vectors, and what their attributes add to a product with the likeliest of each."""
-        coded, most = (
-            np.zeros((len(embeddings), self.attribute_width), "f4"),
-            np.zeros(len(embeddings), "f4"),
-        )
+        coded = np.zeros((len(embeddings), self.attribute_width), "f4")
+        most = np.zeros(len(embeddings), "f4")
         for vector in self.attribute_vectors:
-            coded += vector.weight / STORED_SCALE * probabilities[vector.column] @ vector.codes
-            most += vector.weight * probabilities[vector.column].max(axis=1)
+            asked = (own := probabilities[vector.column]) ** vector.sharpness
+            asked *= (vector.weight * own.sum(axis=1) / asked.sum(axis=1).clip(1e-12))[:, None]
+            coded += asked @ vector.codes / STORED_SCALE
+            most += asked.max(axis=1)
         return np.hstack([embeddings, coded]), most
 
     def embeddings_in(self, vectors: Array) -> Array:
         return vectors[:, : vectors.shape[1] - self.attribute_width]
 
-    def scores(self, measured: Array) -> Array:
-        """From what FAISS measures to scores that are 1 for the same photo, and less for others."""
-        if self.embedder.metric == "euclidean":
-            return 1 / (1 + np.maximum(measured, 0) ** 0.5)
-        return (
-            1 / (1 + measured) if self.embedder.metric == "manhattan" else np.minimum(measured, 1)
-        )
+    def similarities(self, measured: Array) -> Array:
+        """From what FAISS measures to numbers that are 1 for the same photo, and else less."""
+        if self.embedder.metric in ("cosine", "pearson"):
+            return np.minimum(measured, 1)
+        distances = np.maximum(measured, 0)
+        return 1 - (distances**0.5 if self.embedder.metric == "euclidean" else distances)
+
+    def score(self, similarity: float) -> float:
+        """1 / (1 + distance). Releases of format 1 give a cosine as it is."""
+        is_cosine = self.embedder.metric in ("cosine", "pearson")
+        return similarity if is_cosine and not self.is_bounded else 1 / (2 - similarity)
+
+
+class AlignedSpace(Stored):
+    """Where words and photos can be compared. `examples` are embeddings of typical words."""
+
+    image: Encoder
+    text: Encoder
+    examples: Array

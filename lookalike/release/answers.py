@@ -47,7 +47,10 @@ class Embedding(NamedTuple):
 
 
 class Tag(Drawn):
-    """`label` and `confidence` are null where the catalog had no labels to learn."""
+    """`label` and `confidence` are null where the catalog had no labels to learn.
+
+    `attributes` lacks a column that products with this label never have.
+    """
 
     photo: str
     label: str | None
@@ -86,6 +89,11 @@ class Similar(Lookalikes):
 
     id: str
     title: str | None
+
+
+class TextResults(Drawn):
+    text: str
+    results: list[Result]
 
 
 class Failure(BaseModel):

@@ -1,7 +1,6 @@
 """Everything that a release knows, and how it answers from the models' outputs."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 from urllib.parse import quote
@@ -9,12 +8,12 @@ from urllib.parse import quote
 import numpy as np
 
 from lookalike.catalog.cells import normalized_values, safe_link
-from lookalike.catalog.names import normalize
 from lookalike.catalog.products import LABEL
 from lookalike.errors import unknown_product
 from lookalike.index.filters import products_matching
 from lookalike.index.product_table import ProductTable
 from lookalike.index.search import Match, SearchIndex, SearchParams
+from lookalike.index.text import TextIndex, Words
 from lookalike.models.heads import BLOCK
 from lookalike.models.model_set import ModelOutputs, ModelSet
 from lookalike.release.answers import (
@@ -25,7 +24,9 @@ from lookalike.release.answers import (
     Result,
     Similar,
     Tag,
+    TextResults,
 )
+from lookalike.release.ranking import Ranking
 from lookalike.storage.stored import Array, Stored
 
 # A learned column's value, and the confidence in it.
@@ -37,21 +38,22 @@ class Release(Stored):
 
     models: ModelSet
     index: SearchIndex
+    text_index: TextIndex | None = None  # Releases of format 1 have none.
     products: ProductTable
     within_class: bool = False
 
     def tag(self, photos: Sequence[str], outputs: ModelOutputs) -> list[Tag]:
+        probabilities = self.models.applicable(outputs.probabilities)
         return [
-            Tag(
-                photo=photo,
-                **self._tag(self._predicted(outputs, row), outputs.in_distribution[row]),
+            Tag(photo=photo, **self._tag(self._predicted(probabilities, row), is_inlier))
+            for row, (photo, is_inlier) in enumerate(
+                zip(photos, outputs.in_distribution, strict=True)
             )
-            for row, photo in enumerate(photos)
         ]
 
     def tag_products(self) -> Iterator[ProductTag]:
         for product in range(len(self.products)):
-            id, cells = self.products.ids.text(product), self.products.cells(product)
+            id, cells = self.products.ids.text(product), self.products.own_cells(product)
             predicted = self._predicted_for(product)
             empty = [self.products.name_of(column) for column in predicted if column not in cells]
             tag = self._tag(predicted, self.products.in_distribution[product])
@@ -60,7 +62,9 @@ class Release(Stored):
     def embed_products(self) -> Iterator[Embedding]:
         count = len(self.products)
         for block in np.split(np.arange(count), range(BLOCK, count, BLOCK)):
-            yield from map(Embedding, map(self.products.ids.text, block), self.embeddings(block))
+            yield from map(
+                Embedding, map(self.products.ids.text, block), self.ranking.embeddings(block)
+            )
 
     def search(
         self,
@@ -68,26 +72,31 @@ class Release(Stored):
         outputs: ModelOutputs,
         options: Options,
         mask: Array | None = None,
+        words: Sequence[Words | None] = (),
     ) -> list[Lookalikes]:
-        found = self.matches(outputs, self.search_params(options, mask))
+        found = self.ranking.by_photo(outputs, self.search_params(options, mask), words)
         return [
             Lookalikes(**dict(tag), results=self._results(matches, tag))
             for tag, matches in zip(self.tag(photos, outputs), found, strict=True)
         ]
 
+    def search_text(self, words: Words, options: Options, mask: Array | None = None) -> TextResults:
+        matches = self.ranking.by_text(words, self.search_params(options, mask))
+        return TextResults(text=words.text, results=self._results(matches, None))
+
     def similar(
-        self, ids: Sequence[str], options: Options, mask: Array | None = None
+        self,
+        ids: Sequence[str],
+        options: Options,
+        mask: Array | None = None,
+        words: Sequence[Words | None] = (),
     ) -> list[Similar]:
         """A product is found by its first photo, and never among its own results."""
         products = np.array(list(map(self.position, ids)))
-        probabilities = {column: self._shares(column, products) for column in self.models.values}
-        embeddings = self.embeddings(products)
-        params = self.search_params(options, mask)
-        outputs = ModelOutputs(probabilities, self.products.in_distribution[products], embeddings)
-        found = self.matches(outputs, replace(params, exclude=products), embedding_first=False)
+        found = self.ranking.by_product(products, self.search_params(options, mask), words)
         answers = []
         for id, product, matches in zip(ids, products.tolist(), found, strict=True):
-            own = {column: (cell, 1.0) for column, cell in self.products.cells(product).items()}
+            own = {column: (cell, 1.0) for column, cell in self.products.own_cells(product).items()}
             tag = Tag(photo=thumbnail_address(id), **self._tag(self._predicted_for(product) | own))
             title = self.products.titles.text(product) or None
             answers.append(
@@ -95,13 +104,13 @@ class Release(Stored):
             )
         return answers
 
-    def embeddings(self, products: Array) -> Array:
-        """Of each product's first photo."""
-        return self.models.space.embeddings_in(self.index.first_vectors(products))
+    @cached_property
+    def ranking(self) -> Ranking:
+        return Ranking(self.models, self.index, self.text_index, self.products, self.within_class)
 
     @property
     def embedding_width(self) -> int:
-        return self.embeddings(np.zeros(1, int)).shape[1]
+        return self.ranking.embeddings(np.zeros(1, int)).shape[1]
 
     def position(self, id: str) -> int:
         if (product := self.products.position(id)) is None:
@@ -116,63 +125,18 @@ class Release(Stored):
         groups = self.products.styles if options.one_per_style else None
         return SearchParams(options.k, mask, groups, options.diversity)
 
-    def matches(
-        self, outputs: ModelOutputs, params: SearchParams, embedding_first: bool = True
-    ) -> list[list[Match]]:
-        space = self.models.space
-        queries, most = space.encode_query(outputs.embeddings, outputs.probabilities)
-        if not (self.within_class and LABEL in outputs.probabilities):
-            return self.index.nearest(space, queries, most, params, embedding_first)
-        labels = outputs.probabilities[LABEL].argmax(axis=1)
-        found: dict[int, list[Match]] = {}
-        for label in np.unique(labels):
-            rows = np.flatnonzero(labels == label)
-            mask = (self._labels == label) & (True if params.mask is None else params.mask)
-            exclude = None if params.exclude is None else params.exclude[rows]
-            within = replace(params, mask=mask, exclude=exclude)
-            nearest = self.index.nearest(space, queries[rows], most[rows], within, embedding_first)
-            found.update(zip(rows, nearest, strict=True))
-        return [found[row] for row in range(len(labels))]
-
-    def _shares(self, column: str, products: Array) -> Array:
-        """Each product's values in a learned column: the catalog's if it can be, else a guess."""
-        values = self.models.values[column]
-        flags = np.zeros((len(products), len(values)), np.float32)
-        if column in self.products.columns:
-            flags += self._values_by_cell[column][self.products.columns[column].codes[products]]
-        unknown = np.flatnonzero(~flags.any(axis=1))
-        flags[unknown, self.products.predictions[column].numbers[products[unknown]]] = 1
-        return flags / flags.sum(axis=1, keepdims=True)
-
-    @cached_property
-    def _values_by_cell(self) -> dict[str, Array]:
-        tables = {}
-        for name, values in self.models.values.items():
-            if (column := self.products.columns.get(name)) is not None:
-                tables[name] = np.zeros((len(column.values), len(values)), bool)
-                for number, value in enumerate(values):
-                    tables[name][column.codes_by_name.get(normalize(value), []), number] = True
-        return tables
-
-    @cached_property
-    def _labels(self) -> Array:
-        known, codes = self._values_by_cell[LABEL], self.products.columns[LABEL].codes
-        predicted = self.products.predictions[LABEL].numbers
-        return np.where(known.sum(axis=1)[codes] > 0, known.argmax(axis=1)[codes], predicted)
-
-    def _predicted(self, outputs: ModelOutputs, row: int) -> Predicted:
+    def _predicted(self, probabilities: dict[str, Array], row: int) -> Predicted:
         return {
-            column: (self.models.values[column][part[row].argmax()], float(part[row].max()))
-            for column, part in outputs.probabilities.items()
+            column: (self.models.values[column][part[row].argmax()], confidence)
+            for column, part in probabilities.items()
+            if (confidence := float(part[row].max()))
         }
 
     def _predicted_for(self, product: int) -> Predicted:
         return {
-            column: (
-                self.models.values[column][own.numbers[product]],
-                float(own.confidence[product]),
-            )
+            column: (self.models.values[column][own.numbers[product]], confidence)
             for column, own in self.products.predictions.items()
+            if (confidence := float(own.confidence[product]))
         }
 
     def _tag(self, predicted: Predicted, in_distribution: bool = True) -> dict[str, Any]:
@@ -187,8 +151,8 @@ class Release(Stored):
             "confidences": {column: round(sure, 4) for column, (_, sure) in attributes.items()},
         }
 
-    def _results(self, matches: Sequence[Match], query: Tag) -> list[Result]:
-        asked = {LABEL: query.label} | query.attributes
+    def _results(self, matches: Sequence[Match], query: Tag | None) -> list[Result]:
+        asked = {LABEL: query.label} | query.attributes if query else {}
         same = {column: normalized_values(value) for column, value in asked.items() if value}
         results = []
         for match in matches:
@@ -201,7 +165,9 @@ class Release(Stored):
             ]
             result = Result(
                 id=id,
-                score=round(match.score, 4),
+                score=round(
+                    self.models.space.score(match.similarity) if query else match.similarity, 4
+                ),
                 label=cells.pop(LABEL, None),
                 attributes=cells,
                 shared=list(map(self.products.name_of, shared)),

@@ -1,8 +1,8 @@
 """A release's models at work: from photos to their outputs."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, lru_cache, partial
 from itertools import product
 from pathlib import Path
 from threading import Lock
@@ -12,20 +12,27 @@ from PIL import Image
 from lookalike.catalog.sources.disk import as_text
 from lookalike.embedding.encoder import Encoder, Features, Views, views
 from lookalike.embedding.graph import CompiledGraph, Forward, Graph, PerformanceHint
+from lookalike.embedding.text import TextEncoder
 from lookalike.errors import PhotoError
+from lookalike.index.text import Words
 from lookalike.models.model_set import ModelOutputs, ModelSet
 from lookalike.photos.batches import in_batches
 from lookalike.release.answers import Failure
-from lookalike.release.folder import read_graph
+from lookalike.release.folder import map_graph
 from lookalike.release.query import Query
+from lookalike.storage.stored import Array
 
+REMEMBERED_TEXTS = 4096
 # For each query its failure, if any; and the outputs for the rest.
 Batch = tuple[list[Failure | None], ModelOutputs | None]
 
 
 class Engine:
     def __init__(self, folder: Path, models: ModelSet, threads: int) -> None:
-        self._folder, self._models, self._threads = folder, models, threads
+        self._models, self._threads = models, threads
+        self._graphs = {e.key: cache(map_graph(folder, e)) for e in models.networks()}
+        space = models.aligned_space
+        self._embed_text = _text_embedder(self._graphs[space.text.key], threads) if space else None
         self._compiled: dict[tuple[str, PerformanceHint], CompiledGraph] = {}
         self._compiling, self._counting = Lock(), Lock()
         self._in_flight = 0
@@ -47,7 +54,10 @@ class Engine:
             self._forward(encoder, hint)(encoder.inputs([views(picture, [encoder])]))
 
     def graph(self, encoder: Encoder) -> Graph:
-        return read_graph(self._folder, encoder)
+        return self._graphs[encoder.key]()
+
+    def words(self, text: str) -> Words:
+        return Words(text, self._embed_text(text) if self._embed_text else None)
 
     def _features(
         self, encoders: Sequence[Encoder], photos: Sequence[Views], rows: Iterable[int]
@@ -74,6 +84,19 @@ class Engine:
         finally:
             with self._counting:
                 self._in_flight -= photos
+
+
+def _text_embedder(graph: Callable[[], Graph], threads: int) -> Callable[[str], Array]:
+    """The text tower is loaded when it is first needed."""
+    encoder, loading = cache(lambda: TextEncoder(graph(), threads=threads)), Lock()
+
+    @lru_cache(REMEMBERED_TEXTS)
+    def embed(text: str) -> Array:
+        with loading:
+            loaded = encoder()
+        return loaded([text])[0]
+
+    return embed
 
 
 def _load(query: Query, encoders: Sequence[Encoder]) -> Views | Failure:

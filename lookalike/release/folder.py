@@ -2,6 +2,9 @@
 
 import json
 from collections.abc import Callable, Mapping
+from contextlib import suppress
+from hashlib import sha256
+from mmap import ACCESS_COPY, mmap
 from pathlib import Path
 from typing import TypeVar
 
@@ -36,7 +39,8 @@ def write_release(
         into(part)(stored.dump(into(part)), ".json")
     for encoder in release.models.networks():
         for suffix, content in graph_of(encoder).files().items():
-            into(encoder.key)(content, suffix)
+            if len(content):
+                into(encoder.key)(content, suffix)
     return Manifest(format=FORMAT, parts=parts)
 
 
@@ -66,9 +70,25 @@ def read_provenance(folder: Path) -> Provenance:
 
 
 def read_graph(folder: Path, encoder: Encoder) -> Graph:
-    files = _checked(folder, read_manifest(folder).parts.get(encoder.key, {}))
-    by_suffix = {file.suffix: file for file in files}
-    return Graph(*(by_suffix[suffix].read_bytes() for suffix in SUFFIXES))
+    return map_graph(folder, encoder)()
+
+
+def map_graph(folder: Path, encoder: Encoder) -> Callable[[], Graph]:
+    """Takes hold of its files now, since they may be pruned, and checks them when it is called."""
+    checksums = read_manifest(folder).parts.get(encoder.key, {})
+    contents: dict[str, Content] = dict.fromkeys(checksums, b"")
+    for name in checksums:
+        with suppress(OSError, ValueError), (folder / name).open("rb") as file:  # Lost, or empty.
+            contents[name] = memoryview(mmap(file.fileno(), 0, access=ACCESS_COPY))
+
+    def checked() -> Graph:
+        for name, content in contents.items():
+            if sha256(content).hexdigest() != checksums[name]:
+                raise _damaged(folder, name)
+        by_suffix = {Path(name).suffix: content for name, content in contents.items()}
+        return Graph(*(by_suffix.get(suffix, b"") for suffix in SUFFIXES))
+
+    return checked
 
 
 def _load(kind: type[Part], folder: Path, part: str) -> Part:
@@ -84,7 +104,9 @@ def _load(kind: type[Part], folder: Path, part: str) -> Part:
 def _checked(folder: Path, checksums: Mapping[str, str]) -> list[Path]:
     for name, expected in checksums.items():
         if not (folder / name).is_file() or checksum(folder / name) != expected:
-            raise DamagedReleaseError(
-                f"The release in {folder} is damaged: {name} is lost or altered."
-            )
+            raise _damaged(folder, name)
     return [folder / name for name in checksums]
+
+
+def _damaged(folder: Path, name: str) -> DamagedReleaseError:
+    return DamagedReleaseError(f"The release in {folder} is damaged: {name} is lost or altered.")

@@ -75,7 +75,11 @@ class _Contents:
             },
             "outliers": outliers,
             "second_stage_outliers": tagger.get("closer") and self._outliers(tagger["closer"]),
-            "space": {"embedder": look, "attribute_vectors": old["space"]["traits"]},
+            "space": {
+                "embedder": look,
+                "attribute_vectors": old["space"]["traits"],
+                "is_bounded": False,
+            },
         }
 
     def _member(self, old: Json) -> Json:
@@ -87,7 +91,11 @@ class _Contents:
     def _outliers(self, tagger: Json) -> Json:
         concat = self._concat(tagger["joined"])
         landmarks = {"id": self._new_id(), "concat": concat, "points": tagger["landmarks"]}
-        return {"landmarks": landmarks, "threshold": tagger["familiar_from"]}
+        return {
+            "kind": "nearest neighbour",
+            "landmarks": landmarks,
+            "threshold": tagger["familiar_from"],
+        }
 
     def _concat(self, old: Json) -> Json:
         for part in old["parts"]:

@@ -7,7 +7,7 @@ from html import escape
 from typing import Any
 
 from lookalike.embedding.encoder import THUMBNAILS, views
-from lookalike.release.answers import Drawn, Lookalikes, Tag
+from lookalike.release.answers import Drawn, Lookalikes, Tag, TextResults
 from lookalike.release.contents import Release
 from lookalike.release.query import Query
 
@@ -20,18 +20,25 @@ class Gallery(list[Any]):
         return _row(item._repr_html_() or "" for item in self[:MAX_SHOWN]) + more
 
 
-def illustrate(answer: Tag, query: Query, release: Release) -> None:
+def illustrate(answer: Tag | TextResults, query: Query, release: Release) -> None:
     def product(id: str, *lines: object) -> str:
         return _figure(release.products.thumbnails[release.position(id)], lines)
 
     def asked() -> str:
-        lines = [answer.label, *answer.attributes.values(), "unsure" if answer.unsure else ""]
+        if isinstance(answer, TextResults):
+            return f"<q>{escape(answer.text)}</q>"
+        lines = [
+            query.text,
+            answer.label,
+            *answer.attributes.values(),
+            "unsure" if answer.unsure else "",
+        ]
         if query.id is not None:
             return product(query.id, query.id, *lines)
         [thumbnail] = views(query.image(), [THUMBNAILS]).values()
         return _figure(thumbnail.item(), lines)
 
-    if not isinstance(answer, Lookalikes):
+    if not isinstance(answer, Lookalikes | TextResults):
         _draws(answer, asked)
         return
     answer.results = results = Gallery(answer.results)

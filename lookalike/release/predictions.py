@@ -9,6 +9,7 @@ from lookalike.embedding.cache import FeatureCache
 from lookalike.embedding.encoder import Encoder, some_rows
 from lookalike.models.heads import BLOCK
 from lookalike.models.model_set import ModelOutputs, ModelSet
+from lookalike.storage.stored import Array
 
 # Photos whose features are in memory at once.
 SHARE = 50_000
@@ -27,16 +28,20 @@ def predict_photos(models: ModelSet, photos: Sequence[Photo], cache: FeatureCach
         features = cache.read_all(models.encoders(), share)
         starts = range(0, len(share), BLOCK)
         blocks = (models.predict(some_rows(features, slice(n, n + BLOCK))) for n in starts)
-        packed = [
-            np.column_stack([*s.probabilities.values(), s.in_distribution, s.embeddings])
-            for s in blocks
-        ]
         digests = [photo.digest for photo in share]
-        cache.add(predictions_key(models), digests, np.vstack(packed, dtype=np.float32))
-    widths = [*map(len, models.values.values()), 1]
-    *parts, in_distribution, embeddings = np.hsplit(
-        cache.read(predictions_key(models), photos), np.cumsum(widths)
-    )
+        cache.add(
+            predictions_key(models), digests, np.vstack(list(map(_packed, blocks)), dtype="f4")
+        )
+    aligned_width = models.aligned_space.image.aligned_width if models.aligned_space else 0
+    widths = [*map(len, models.values.values()), 1, aligned_width]
+    packed = cache.read(predictions_key(models), photos)
+    *parts, in_distribution, aligned, embeddings = np.hsplit(packed, np.cumsum(widths))
+    probabilities = dict(zip(models.values, parts, strict=True))
     return ModelOutputs(
-        dict(zip(models.values, parts, strict=True)), in_distribution[:, 0] > 0, embeddings
+        probabilities, in_distribution[:, 0] > 0, embeddings, aligned if aligned_width else None
     )
+
+
+def _packed(outputs: ModelOutputs) -> Array:
+    vectors = [part for part in (outputs.aligned, outputs.embeddings) if part is not None]
+    return np.column_stack([*outputs.probabilities.values(), outputs.in_distribution, *vectors])

@@ -14,9 +14,10 @@ from lookalike.release.query import Query
 from lookalike.release.shop import Shop
 
 COLUMNS = ["label", "confidence", "unsure", "attributes", "confidences", "results", "error"]
-INPUTS = {"photo": "binary", "id": "string", "box": "string"}
+INPUTS = {"photo": "binary", "id": "string", "text": "string", "box": "string"}
 PARAMS = [
     ParamSpec("k", "long", DEFAULT_RESULTS),
+    ParamSpec("text", "string", ""),  # For every row that has none of its own.
     ParamSpec("filter", "string", [], (-1,)),
     ParamSpec("one_per_style", "boolean", False),
     ParamSpec("diversity", "double", 0.0),
@@ -37,7 +38,8 @@ class LookalikeModel:
 
     def predict(self, rows: pd.DataFrame, params: dict[str, Any] | None = None) -> pd.DataFrame:
         given = {spec.name: spec.default for spec in PARAMS} | (params or {})
-        queries = [_query(row) for row in rows.to_dict("records")]
+        words = given.pop("text")
+        queries = [_query(row, words) for row in rows.to_dict("records")]
         options = given["k"] and Options(filters=given.pop("filter"), **given)
         answers = (
             self._shop.iter_search(queries, options) if options else self._shop.iter_tags(queries)
@@ -46,9 +48,14 @@ class LookalikeModel:
         return pd.DataFrame(cells, index=rows.index, columns=COLUMNS, dtype=object)
 
 
-def _query(row: dict[str, Any]) -> Query:
-    photo, id, box = (None if pd.isna(row.get(name)) else row[name] for name in INPUTS)
-    return Query(content=None if photo is None else bytes(photo), box=Box.of(box), id=id or None)
+def _query(row: dict[str, Any], words: str) -> Query:
+    photo, id, text, box = (None if pd.isna(row.get(name)) else row[name] for name in INPUTS)
+    return Query(
+        content=None if photo is None else bytes(photo),
+        box=Box.of(box),
+        id=id or None,
+        text=text or words,
+    )
 
 
 def _load_pyfunc(folder: str) -> LookalikeModel:

@@ -8,22 +8,33 @@ from os import PathLike, fspath
 
 from PIL import Image, ImageOps
 
-from lookalike.catalog.sources.disk import read_photo
+from lookalike.catalog.sources.disk import as_text, read_photo
+from lookalike.errors import LookalikeError
 from lookalike.photos.box import Box
 from lookalike.photos.budget import UNLIMITED, PixelBudget
 
 AnyPhoto = str | PathLike[str] | bytes | Image.Image
+MAX_TEXT_CHARACTERS = 1000
 
 
 @dataclass(frozen=True)
 class Query:
-    """A product's id, or a photo: its bytes under any name or, without them, its file's path."""
+    """A photo or a product's id, with or without words; or words alone.
+
+    A photo is its bytes under any name or, without them, its file's path.
+    """
 
     name: str = ""
     content: bytes | None = None
     box: Box | None = None
     budget: PixelBudget = UNLIMITED
     id: str | None = None
+    text: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.text and len(self.text) > MAX_TEXT_CHARACTERS:
+            raise LookalikeError(f"The words may have {MAX_TEXT_CHARACTERS:,} characters at most.")
+        object.__setattr__(self, "text", " ".join(as_text(self.text or "").split()) or None)
 
     @classmethod
     def of(cls, photo: AnyPhoto, box: str | Sequence[float] | None = None) -> "Query":

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import groupby, islice
+from itertools import compress, groupby, islice
 from math import isfinite
 from pathlib import Path
 from typing import Any, TypeVar, overload
@@ -14,15 +14,24 @@ from PIL import Image
 from lookalike.catalog.sources.disk import as_text
 from lookalike.embedding.graph import PerformanceHint
 from lookalike.errors import DamagedReleaseError, LookalikeError, PhotoError, unknown_product
+from lookalike.index.text import Words
 from lookalike.models.model_set import ModelOutputs
-from lookalike.release.answers import DEFAULT_RESULTS, Embedding, Failure, Lookalikes, Options, Tag
+from lookalike.release.answers import (
+    DEFAULT_RESULTS,
+    Embedding,
+    Failure,
+    Lookalikes,
+    Options,
+    Tag,
+    TextResults,
+)
 from lookalike.release.engine import Engine
 from lookalike.release.folder import read_release
 from lookalike.release.notebook import Gallery, illustrate
 from lookalike.release.query import AnyPhoto, Query
 from lookalike.storage.stored import Array
 
-Answer = TypeVar("Answer", bound=Tag | Embedding)
+Answer = TypeVar("Answer", bound=Tag | TextResults | Embedding)
 Region = str | Sequence[float] | None
 Photos = list[Any] | tuple[AnyPhoto, ...]
 IDS_AT_ONCE = 1000
@@ -59,6 +68,7 @@ class Shop:
         self,
         photo: AnyPhoto | Photos | None = None,
         *,
+        text: str | None = None,
         id: str | None = None,
         k: int = DEFAULT_RESULTS,
         filters: str | Sequence[str] = (),
@@ -67,12 +77,15 @@ class Shop:
         include_sold_out: bool = False,
         box: Region = None,
     ) -> Lookalikes | list[Lookalikes]:
-        """The products most like a photo, or like the product with this `id`."""
+        """The products most like a photo, or like the product with this `id`.
+
+        `text` changes either, as in "in red". Alone, it gives `TextResults`, which has no label.
+        """
         options = Options(k, _listed(filters), one_per_style, diversity, include_sold_out)
         queries = [Query()] if photo is None else [Query.of(p, box) for p in _listed(photo)]
         if id is not None:
             self.release.position(id := str(id))
-        queries = [replace(query, id=id) for query in queries]
+        queries = [replace(query, id=id, text=text) for query in queries]
         return self._deliver(photo, queries, partial(self.iter_search, options=options))
 
     def embed(self, photos: AnyPhoto | Photos, *, box: Region = None) -> Array:
@@ -82,26 +95,43 @@ class Shop:
         return np.array(rows, np.float32).reshape(len(rows), self.release.embedding_width)
 
     def iter_tags(self, queries: Sequence[Query]) -> Iterator[Tag | Failure]:
-        return self._from_photos(queries, False, self.release.tag)
+        return self._from_photos(
+            queries, False, lambda names, outputs, _: self.release.tag(names, outputs)
+        )
 
     def iter_embeddings(self, queries: Sequence[Query]) -> Iterator[Embedding | Failure]:
         return self._from_photos(
-            queries, True, lambda names, outputs: list(map(Embedding, names, outputs.embeddings))
+            queries, True, lambda names, outputs, _: list(map(Embedding, names, outputs.embeddings))
         )
 
     def iter_search(
         self, queries: Sequence[Query], options: Options, mask: Array | None = None
-    ) -> Iterator[Lookalikes | Failure]:
+    ) -> Iterator[Lookalikes | TextResults | Failure]:
         """`mask` flags the products that may be found."""
-        if any(query.has_photo == (query.id is not None) for query in queries):
-            raise LookalikeError("A search takes a photo or a product's id, and not both.")
-        for has_photo, alike in groupby(queries, lambda query: query.has_photo):
+        for query in queries:
+            if (query.has_photo + (query.id is not None) or bool(query.text)) != 1:
+                raise LookalikeError(
+                    "A search takes words, a photo or an id, or words with either."
+                )
+
+        def respond(
+            names: Sequence[str], outputs: ModelOutputs, read: Sequence[Query]
+        ) -> list[Lookalikes]:
+            return self.release.search(names, outputs, options, mask, self._words(read))
+
+        for (has_photo, has_id), alike in groupby(
+            queries, lambda q: (q.has_photo, q.id is not None)
+        ):
             if has_photo:
-                respond = partial(self.release.search, options=options, mask=mask)
                 yield from self._from_photos(list(alike), True, respond)
-            else:
+            elif has_id:
                 while some := list(islice(alike, IDS_AT_ONCE)):
-                    yield from self._from_ids([str(query.id) for query in some], options, mask)
+                    yield from self._from_ids(some, options, mask)
+            else:
+                for query in alike:
+                    yield self.release.search_text(
+                        self.engine.words(str(query.text)), options, mask
+                    )
 
     def warm_up(self, hints: Sequence[PerformanceHint] = ("LATENCY",)) -> None:
         """Compiles every graph, and shows that the release answers."""
@@ -116,27 +146,35 @@ class Shop:
         self,
         queries: Sequence[Query],
         searching: bool,
-        respond: Callable[[Sequence[str], ModelOutputs], Sequence[Answer]],
+        respond: Callable[[Sequence[str], ModelOutputs, Sequence[Query]], Sequence[Answer]],
     ) -> Iterator[Answer | Failure]:
         if not all(query.has_photo for query in queries):
             raise LookalikeError("This takes a photo.")
         pending = iter(queries)
         for failures, outputs in self.engine.predict(queries, searching):
             answers: Iterator[Answer] = iter(())
-            names = [as_text(q.name) for f, q in zip(failures, pending, strict=False) if not f]
+            read = [query for failure, query in zip(failures, pending, strict=False) if not failure]
             if outputs:
                 self.watch(outputs)
-                answers = iter(respond(names, outputs))
+                answers = iter(respond([as_text(query.name) for query in read], outputs, read))
             yield from (failure or next(answers) for failure in failures)
 
     def _from_ids(
-        self, ids: Sequence[str], options: Options, mask: Array | None
+        self, queries: Sequence[Query], options: Options, mask: Array | None
     ) -> Iterator[Lookalikes | Failure]:
-        known = dict.fromkeys(id for id in ids if self.release.products.position(id) is not None)
-        found = (
-            {own.id: own for own in self.release.similar([*known], options, mask)} if known else {}
-        )
-        return (found.get(id) or Failure(photo="", error=unknown_product(id).message) for id in ids)
+        is_known = [self.release.products.position(str(query.id)) is not None for query in queries]
+        known = list(compress(queries, is_known))
+        ids = [str(query.id) for query in known]
+        answers = iter(self.release.similar(ids, options, mask, self._words(known)) if ids else ())
+        for query, found in zip(queries, is_known, strict=True):
+            yield (
+                next(answers)
+                if found
+                else Failure(photo="", error=str(unknown_product(str(query.id))))
+            )
+
+    def _words(self, queries: Sequence[Query]) -> list[Words | None]:
+        return [self.engine.words(query.text) if query.text else None for query in queries]
 
     def _deliver(
         self,

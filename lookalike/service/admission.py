@@ -35,7 +35,7 @@ class Admission:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         is_upload = scope.get("method") == "POST"
-        if not is_upload and not scope.get("path", "").endswith("/similar"):
+        if not is_upload and not scope.get("path", "").endswith(("/similar", "/search")):
             await self._app(scope, receive, send)
         elif not self._places:
             await JSONResponse({"detail": QUEUE_FULL}, 503, RETRY)(scope, receive, send)

@@ -22,6 +22,7 @@ from lookalike.release.answers import (
     Options,
     Similar,
     Tag,
+    TextResults,
 )
 from lookalike.release.query import Query
 from lookalike.release.shop import Shop
@@ -32,6 +33,7 @@ from lookalike.service.parameters import only
 from lookalike.service.settings import MAX_DECODING_MEGAPIXELS
 from lookalike.service.versioning import VERSION_KEY
 
+Words = Annotated[str | None, Parameter(description="Words that change it, like `in red`.")]
 Answer = TypeVar("Answer", bound=Tag)
 Explain = Callable[[Shop, Query], Image]
 
@@ -69,10 +71,10 @@ def create_api(champion: Champion, threads: int, explain: Explain | None) -> API
         signature(search_options).parameters,
     )
 
-    def query(photo: UploadFile, box: str | None) -> Query:
+    def query(photo: UploadFile, box: str | None, text: str | None = None) -> Query:
         with photo.file as file:  # Closed at once, so that the bytes aren't held twice.
             content = file.read()
-        return Query(photo.filename or "photo", content, Box.of(box), budget)
+        return Query(photo.filename or "photo", content, Box.of(box), budget, text=text)
 
     async def serving(request: Request) -> Live:
         live = champion.live
@@ -82,10 +84,11 @@ def create_api(champion: Champion, threads: int, explain: Explain | None) -> API
     Serving = Annotated[Live, Depends(serving)]  # noqa: N806
     Asked = Annotated[Options, Depends(search_options)]  # noqa: N806
 
-    async def answer(work: Callable[[], Iterator[Answer | Failure]]) -> Answer:
+    async def answer(work: Callable[[], Iterator[Answer | TextResults | Failure]]) -> Answer:
         [found] = await to_thread.run_sync(lambda: list(work()), limiter=working)
         if isinstance(found, Failure):
             raise PhotoError(found.error)
+        assert isinstance(found, Tag)
         PHOTOS.labels(str(found.unsure).lower()).inc()
         return found
 
@@ -94,12 +97,19 @@ def create_api(champion: Champion, threads: int, explain: Explain | None) -> API
         """What the photo shows."""
         return await answer(lambda: live.shop.iter_tags([query(photo, box)]))
 
-    @api.post("/search", dependencies=only("box", *options))
+    @api.post("/search", dependencies=only("box", "text", *options))
     async def search(
-        live: Serving, asked: Asked, photo: UploadFile, box: BoxText = None
+        live: Serving, asked: Asked, photo: UploadFile, box: BoxText = None, text: Words = None
     ) -> Lookalikes:
         """What the photo shows, and the k products that look most like it."""
-        return await answer(lambda: live.shop.iter_search([query(photo, box)], asked, live.mask))
+        return await answer(
+            lambda: live.shop.iter_search([query(photo, box, text)], asked, live.mask)
+        )
+
+    @api.get("/search", dependencies=only("text", *options))
+    def search_by_words(live: Serving, asked: Asked, text: str) -> TextResults:
+        """The k products that the words describe best."""
+        return cast(TextResults, next(live.shop.iter_search([Query(text=text)], asked, live.mask)))
 
     @api.post("/explain", dependencies=only("box"), response_class=Response)
     async def explanation(live: Serving, photo: UploadFile, box: BoxText = None) -> Response:
@@ -114,12 +124,14 @@ def create_api(champion: Champion, threads: int, explain: Explain | None) -> API
         return Response(await to_thread.run_sync(draw, limiter=explaining), media_type="image/png")
 
     # With the id as a parameter too: no path can hold the ids `.` and `..`.
-    @api.get("/products/similar", dependencies=only("id", *options))
-    @api.get("/products/{id:product}/similar", dependencies=only(*options))
-    def similar(live: Serving, asked: Asked, id: str) -> Similar:
+    @api.get("/products/similar", dependencies=only("id", "text", *options))
+    @api.get("/products/{id:product}/similar", dependencies=only("text", *options))
+    def similar(live: Serving, asked: Asked, id: str, text: Words = None) -> Similar:
         """The k products that look most like this one."""
         live.shop.release.position(id)
-        return cast(Similar, next(live.shop.iter_search([Query(id=id)], asked, live.mask)))
+        return cast(
+            Similar, next(live.shop.iter_search([Query(id=id, text=text)], asked, live.mask))
+        )
 
     @api.get("/products/thumbnail", dependencies=only("id"), response_class=Response)
     @api.get("/products/{id:product}/thumbnail", dependencies=only(), response_class=Response)

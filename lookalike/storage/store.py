@@ -46,7 +46,7 @@ class Store:
         with self._files.open(f"{self._root}/{name}", "rb") as file:
             return file.read()
 
-    def write(self, name: str, content: bytes) -> None:
+    def write(self, name: str, content: bytes | memoryview) -> None:
         path = f"{self._root}/{name}"
         partial = f"{path}.{uuid4().hex}{PARTIAL}"
         self._files.makedirs(path.rpartition("/")[0])

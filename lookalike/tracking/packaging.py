@@ -21,6 +21,7 @@ from lookalike.tracking.runs import Run
 from lookalike.tracking.shared_files import SharedFiles
 
 QUERY_PACKAGES = (
+    "bm25s",
     "click",
     "faiss-cpu",
     "mlflow",
@@ -30,6 +31,7 @@ QUERY_PACKAGES = (
     "pillow-heif",
     "price-parser",
     "pydantic",
+    "sentencepiece",
     "tqdm",
 )
 
@@ -55,7 +57,11 @@ def _save_model(folder: Path, manifest: Manifest) -> None:
         release, code = Path(scratch, "release"), Path(scratch, "lookalike")
         release.mkdir()
         (release / MANIFEST).write_text(manifest.model_dump_json(indent=1))
-        copytree(lookalike.__path__[0], code, ignore=ignore_patterns("sample", "__pycache__"))
+        copytree(
+            lookalike.__path__[0],
+            code,
+            ignore=ignore_patterns("sample", "sample_clothing", "__pycache__"),
+        )
         mlflow.pyfunc.save_model(
             str(folder),
             loader_module="lookalike.release.pyfunc",

@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from lookalike.catalog.cells import values_in
 from lookalike.catalog.names import commonest_spellings, normalize
 from lookalike.catalog.numbers import parse_numbers
-from lookalike.catalog.products import Catalog, Product
+from lookalike.catalog.products import LABEL, Catalog, Product
 from lookalike.catalog.public_columns import is_price
+from lookalike.config import Config
+from lookalike.config.attributes import ZeroShotConfig
 from lookalike.errors import LookalikeError, suggest
 
 MAX_COLUMNS, MAX_VALUES, MIN_PRODUCTS_A_VALUE = 12, 150, 5
@@ -37,6 +39,21 @@ def choose_columns(
     reasons = {column: reason for column, reason in reasons.items() if column not in kept}
     reasons |= dict.fromkeys(catalog.private_columns, "it isn't shown, and may be private")
     return [column for column in filled if column not in reasons], reasons
+
+
+def zero_shot_columns(catalog: Catalog, config: Config) -> dict[str, ZeroShotConfig]:
+    """By the catalog's spelling, where it has such a column. Names for classes go by LABEL."""
+    spellings = {normalize(c): c for product in catalog.products for c in product.attributes}
+    spellings |= dict.fromkeys(["label", normalize(catalog.label_column)], LABEL)
+    named = {
+        spellings.get(normalize(column), column): own for column, own in config.zero_shot.items()
+    }
+    if LABEL in named and catalog.classes:
+        raise LookalikeError(
+            "`attributes` names the classes, and the catalog has labels to learn them from. "
+            "Take the names out."
+        )
+    return named
 
 
 def learnable_values(column: str, products: Sequence[Product], least: int) -> list[str]:

@@ -17,6 +17,7 @@ from lookalike.training.fitted_member import FittedMember, headless_member
 from lookalike.training.heads.task import Task
 from lookalike.training.heads.tuning import HEADS, tune
 from lookalike.training.networks.warm_start import warm_start
+from lookalike.training.zero_shot import with_prior
 
 
 def check_member(config: MemberConfig, catalog: Catalog) -> None:
@@ -53,7 +54,8 @@ def fit_member(
         member = headless_member(config.name, encoder, catalog, cache)
         if config.head == "kernel":
             task = replace(task, features=member.projection.points(encoder, {encoder.key: inputs}))
-        return _fit_head(config, member, task, examples)
+        fitted = _fit_head(config, member, task, examples)
+        return with_prior(fitted, catalog, cache) if encoder.aligned_width else fitted
 
     from lookalike.training.networks.fine_tuning import fine_tune_network  # Imports TensorFlow.
 

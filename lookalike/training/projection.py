@@ -8,7 +8,7 @@ from sklearn.utils.extmath import randomized_svd
 
 from lookalike.embedding.encoder import COLOURS
 from lookalike.models.heads import Standardiser, l2_normalize
-from lookalike.models.member import Member
+from lookalike.models.member import Member, aligned_member
 from lookalike.models.projection import FeatureConcat, Part, Projection
 from lookalike.storage.stored import Array
 
@@ -33,12 +33,32 @@ def scaling(mean: Array, spread: float = 1) -> Projection:
 
 
 def concatenate(
-    members: Sequence[Member], colours: Array | None = None, colour_weight: float = 0
+    members: Sequence[Member],
+    colours: Array | None = None,
+    colour_weight: float = 0,
+    others_weight: float = 1,
 ) -> FeatureConcat:
-    """The colour histograms, if given, count `colour_weight` against all the rest."""
+    """The colour histograms, if given, count `colour_weight` against all the rest.
+
+    Where one backbone is aligned with text, the others count `others_weight` against it.
+    """
     by_encoder = {member.encoder.key: member for member in members}
-    parts = [Part(encoder=m.encoder, projection=m.projection) for m in by_encoder.values()]
+    lesser = others_weight if aligned_member(members) else 1
+    parts = [
+        Part(
+            encoder=m.encoder,
+            projection=m.projection,
+            weight=1 if m.encoder.aligned_width else lesser,
+        )
+        for m in by_encoder.values()
+    ]
     if colours is not None:  # Only centred: scaled up, a colour that nothing has would be noise.
         centring = scaling(colours.mean(axis=0, dtype=np.float32))
-        parts.append(Part(encoder=COLOURS, projection=centring, weight=colour_weight * len(parts)))
+        parts.append(
+            Part(
+                encoder=COLOURS,
+                projection=centring,
+                weight=colour_weight * sum(part.weight for part in parts),
+            )
+        )
     return FeatureConcat(parts=parts)

@@ -3,28 +3,22 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from scipy.linalg import eigh
 from sklearn.decomposition import PCA
 
-from lookalike.catalog.products import LABEL, Catalog, Photo, Product
+from lookalike.catalog.products import LABEL, Catalog, Product
 from lookalike.config import SearchConfig
-from lookalike.embedding.augmentations import augmented_features
 from lookalike.embedding.cache import FeatureCache
 from lookalike.embedding.encoder import COLOURS, Encoder, Features, distinct
 from lookalike.models.heads import BLOCK, Layer, l2_normalize
 from lookalike.models.member import Member
 from lookalike.models.projection import FeatureConcat, Part
-from lookalike.models.spaces import AttributeVector, FittedEmbedder, PlainEmbedder, SearchSpace
-from lookalike.storage.stored import Array
+from lookalike.models.spaces import AttributeVector, PlainEmbedder, SearchSpace
+from lookalike.training.embedder import fit_embedder
 from lookalike.training.projection import SAMPLE_PHOTOS, concatenate, scaling
 
 WIDTH, MAX_EMBEDDING_WIDTH, MAX_ATTRIBUTE_WIDTH, SHARED_WIDTH = 512, 384, 160, 32
-MIN_COPIES, MAX_COPIES = 400, 1000
-# The copies are fewer than the features, so their spread is trusted only in part.
-SHRINKAGE = 0.5
-# Evens out the directions a little, so that a print can count beside a kind of garment.
-FLATTENING = 0.1
-COLOUR_WEIGHT, LABEL_WEIGHT, ATTRIBUTE_WEIGHT = 0.5, 1.0, 0.7
+COLOUR_WEIGHT, OTHERS_WEIGHT = 0.33, 0.5
+LABEL_WEIGHT, LABEL_SHARPNESS, ATTRIBUTE_WEIGHT = 3.0, 2, 1.5
 
 
 def fit_space(
@@ -42,32 +36,10 @@ def fit_space(
         return SearchSpace(embedder=_plain_embedder(encoders, features, config))
     vectors = _attribute_vectors(catalog.fitting(), values, config.attribute_weight)
     width = min(MAX_EMBEDDING_WIDTH, WIDTH - (vectors[0].codes.shape[1] if vectors else 0))
-    embedder = _fitted_embedder(members, photos, width, cache)
-    return SearchSpace(embedder=embedder, attribute_vectors=vectors)
-
-
-def _fitted_embedder(
-    members: Sequence[Member], photos: Sequence[Photo], width: int, cache: FeatureCache
-) -> FittedEmbedder:
-    """The directions along which products differ most, against how much copies of one differ."""
-    sample = photos[:SAMPLE_PHOTOS]
-    concat = concatenate(members, cache.read(COLOURS, sample), COLOUR_WEIGHT)
-    count = min(2 * len(photos), int(np.clip(len(photos) / 8, MIN_COPIES, MAX_COPIES)))
-    originals, of_copies = augmented_features(photos, count, concat.encoders, cache)
-    points = concat(cache.read_all(concat.encoders, [*sample, *originals]))
-    points, before, after = points[: len(sample)], points[len(sample) :], concat(of_copies)
-    centre = np.vstack([points, after]).mean(axis=0)
-    size = points.shape[1]
-
-    def spread(deviations: Array) -> Array:
-        sums = deviations.T @ deviations
-        return sums * (size / (sums.trace() + 1e-12))
-
-    within = spread(after - before) + SHRINKAGE * np.eye(size, dtype=np.float32)
-    kept = (max(0, size - width), size - 1)
-    ratios, directions = eigh(spread(points - centre), within, subset_by_index=kept)
-    weights = np.ascontiguousarray(directions * (ratios + 0.1) ** -FLATTENING, np.float32)
-    return FittedEmbedder(concat=concat, projection=Layer(weights=weights, bias=-centre @ weights))
+    colours = cache.read(COLOURS, photos[:SAMPLE_PHOTOS])
+    concat = concatenate(members, colours, COLOUR_WEIGHT, OTHERS_WEIGHT)
+    embedder, same_product = fit_embedder(concat, photos, width, cache)
+    return SearchSpace(embedder=embedder, attribute_vectors=vectors, same_product=same_product)
 
 
 def _attribute_vectors(
@@ -87,7 +59,10 @@ def _attribute_vectors(
     each = ATTRIBUTE_WEIGHT * min(1, (2 / max(1, len(values.keys() - {LABEL}))) ** 0.5)
     return [
         AttributeVector(
-            column=column, codes=own, weight=weight * (LABEL_WEIGHT if column == LABEL else each)
+            column=column,
+            codes=own,
+            weight=weight * (LABEL_WEIGHT if column == LABEL else each),
+            sharpness=LABEL_SHARPNESS if column == LABEL else 1,
         )
         for column, own in zip(values, by_column, strict=True)
     ]

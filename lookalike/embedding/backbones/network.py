@@ -15,6 +15,7 @@ from lookalike.embedding.backbones.scratch import hidden_layers, scratch_body
 from lookalike.embedding.backbones.weights import find_weights
 from lookalike.embedding.spec import DenseSpec, NetworkSpec
 from lookalike.errors import LookalikeError
+from lookalike.storage.stored import Content
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Network:
     hidden: keras.Model
 
     @classmethod
-    def build(cls, spec: NetworkSpec, trained: bytes = b"") -> Self:
+    def build(cls, spec: NetworkSpec, trained: Content = b"") -> Self:
         if isinstance(BACKBONES[spec.backbone], Scratch):
             body = scratch_body(spec)
         else:
@@ -73,7 +74,7 @@ class Network:
         np.savez(file := BytesIO(), **arrays)
         return file.getvalue()
 
-    def load(self, trained: bytes, *parts: str) -> None:
+    def load(self, trained: Content, *parts: str) -> None:
         with np.load(BytesIO(trained)) as arrays:
             for part in parts:
                 model = getattr(self, part)

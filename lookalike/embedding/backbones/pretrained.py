@@ -11,6 +11,7 @@ from keras import layers, ops
 from lookalike.config.backbones import BACKBONES, Application
 from lookalike.embedding.backbones.layout import with_layout
 from lookalike.embedding.backbones.lean_block import LeanBlock
+from lookalike.embedding.backbones.siglip import image_tower
 from lookalike.embedding.backbones.weights import Weights
 from lookalike.embedding.spec import NetworkSpec
 from lookalike.errors import LookalikeError
@@ -22,6 +23,8 @@ def pretrained_body(spec: NetworkSpec, weights: Weights) -> keras.Model:
         with redirect_stdout(StringIO()):  # keras-hub prints a line for each layer that it ports.
             if isinstance(preset, Application):
                 return _from_applications(preset, weights, shape)
+            if spec.backbone.startswith("siglip") and weights.path:
+                return image_tower(weights.path, spec.size)
             body = _from_hub(weights, shape)
             return with_layout(body) if spec.layout else body
     except Exception as error:  # Keras reports a failed download as a bare Exception.

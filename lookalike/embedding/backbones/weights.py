@@ -1,6 +1,8 @@
 """Getting a backbone's pretrained weights."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from huggingface_hub import hf_hub_download
@@ -11,7 +13,7 @@ from lookalike.storage.fingerprints import checksum, fingerprint
 from lookalike.storage.home import home
 from lookalike.storage.moves import all_moves
 
-FILES = ("config.json", "model.safetensors")
+FILES, TOKENIZER = ("config.json", "model.safetensors"), "tokenizer.model"
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,8 @@ def find_weights(member: str, backbone: str, path: str | None) -> Weights:
     # A release names them where they lay when it was made.
     given = Path(all_moves(home()).given(path)).expanduser().absolute() if path else None
     if isinstance(preset, Hub):
-        return _hub_folder(member, given or _download(member, preset))
+        names = (*FILES, TOKENIZER) if preset.aligned_width else FILES
+        return _hub_folder(member, given or _download(member, preset, names), names)
     return _keras_file(member, backbone, given) if given else Weights(None, backbone)
 
 
@@ -40,21 +43,27 @@ def _keras_file(member: str, backbone: str, given: Path) -> Weights:
     return Weights(files[0], fingerprint(backbone, checksum(files[0])))
 
 
-def _hub_folder(member: str, folder: Path) -> Weights:
-    if missing := [name for name in FILES if not (folder / name).is_file()]:
+def _hub_folder(member: str, folder: Path, names: Sequence[str]) -> Weights:
+    if missing := [name for name in names if not (folder / name).is_file()]:
         raise LookalikeError(
             f"The weights of {member} aren't in {folder}: it has no {' or '.join(missing)}."
         )
-    return Weights(folder, fingerprint([checksum(folder / name) for name in FILES]))
+    files = [folder / name for name in names]
+    return Weights(folder, fingerprint([_checksum(f, f.stat().st_mtime_ns) for f in files]))
 
 
-def _download(member: str, preset: Hub) -> Path:
+@cache
+def _checksum(file: Path, _changed_at: int) -> str:
+    return checksum(file)
+
+
+def _download(member: str, preset: Hub, names: Sequence[str]) -> Path:
     try:
-        files = [hf_hub_download(preset.repository, n, revision=preset.revision) for n in FILES]
+        files = [hf_hub_download(preset.repository, n, revision=preset.revision) for n in names]
     except Exception as error:  # The hub's and its HTTP client's errors share no other base.
         raise LookalikeError(
             f"Can't download {preset.repository} from Hugging Face ({type(error).__name__}). "
-            f"Check the connection, or put its {' and '.join(FILES)} in a folder and give that "
+            f"Check the connection, or put its {' and '.join(names)} in a folder and give that "
             f"as `weights` of the member {member}."
         ) from error
     return Path(files[0]).parent

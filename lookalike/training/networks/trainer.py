@@ -21,7 +21,7 @@ from lookalike.models.heads import DenseHead, Standardiser
 from lookalike.photos.decode import DECODER_VERSION
 from lookalike.storage.fingerprints import content_digest, fingerprint
 from lookalike.storage.store import Store
-from lookalike.storage.stored import Array
+from lookalike.storage.stored import Array, Content
 from lookalike.training.heads.dense import numpy_layers
 from lookalike.training.heads.task import Task
 from lookalike.training.networks.augmentation import augment
@@ -55,7 +55,7 @@ class Stem:
 class Trainer:
     """One member's trials and folds share a trainer, and so the work of the frozen stem."""
 
-    def __init__(self, task: Task, examples: Examples, start: bytes, store: Store) -> None:
+    def __init__(self, task: Task, examples: Examples, start: Content, store: Store) -> None:
         self._task, self._examples, self._start, self._store = task, examples, start, store
         self._stem: Stem | None = None
 

@@ -8,7 +8,7 @@ from lookalike.catalog.products import Catalog
 from lookalike.config import MemberConfig
 from lookalike.errors import LookalikeError
 from lookalike.release.folder import read_graph, read_provenance, read_release
-from lookalike.storage.stored import Array
+from lookalike.storage.stored import Array, Content
 from lookalike.tracking.registry import Registry
 
 
@@ -17,7 +17,7 @@ class WarmStart:
     """`unseen` flags the training examples that the `trained` weights, if any, owe nothing to."""
 
     member: MemberConfig
-    trained: bytes
+    trained: Content
     unseen: Array
 
 
