@@ -11,7 +11,7 @@ from lookalike.models.classifier import Classifier, Combiner
 from lookalike.models.heads import DenseHead, Layer, Standardiser
 from lookalike.models.member import Member
 from lookalike.models.model_set import ModelSet
-from lookalike.models.outliers import OutlierDetector
+from lookalike.models.outliers import NearestNeighbourDetector
 from lookalike.models.projection import Landmarks, Projection
 from lookalike.models.spaces import AttributeVector, SearchSpace
 from lookalike.models.tagger import AttributeTagger
@@ -67,7 +67,7 @@ def made_release(cache, products, features, label_weight=0, **search):
         id=uuid4().hex,
         classifier=classifier,
         tagger=AttributeTagger(landmarks=landmarks, gamma=1, attributes=[]),
-        outliers=OutlierDetector(landmarks=landmarks, threshold=-2),
+        outliers=NearestNeighbourDetector(landmarks=landmarks, threshold=-2),
         space=space,
     )
     return build_release(catalog, models, config.within_class, cache)

@@ -4,7 +4,7 @@ from PIL import Image
 from lookalike import load
 from lookalike.models.classifier import Cascade, Classifier
 from lookalike.models.model_set import ModelSet
-from lookalike.models.outliers import OutlierDetector
+from lookalike.models.outliers import NearestNeighbourDetector
 from lookalike.release.answers import Options
 from lookalike.release.engine import Engine
 from lookalike.release.query import Query
@@ -36,8 +36,8 @@ def test_with_a_cascade_a_photo_gets_the_same_tag_alone_as_among_others(shop, tm
 
     # A doubted photo is an outlier if the second stage finds it so, however sure the vote is.
     detectors = {
-        "outliers": OutlierDetector(landmarks=models.outliers.landmarks, threshold=-2),
-        "second_stage_outliers": OutlierDetector(
+        "outliers": NearestNeighbourDetector(landmarks=models.outliers.landmarks, threshold=-2),
+        "second_stage_outliers": NearestNeighbourDetector(
             landmarks=models.second_stage_outliers.landmarks, threshold=2
         ),
     }

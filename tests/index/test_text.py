@@ -1,0 +1,75 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lookalike.index.keywords import KeywordIndex
+from lookalike.index.text import Words, named_values
+from lookalike.release.answers import Options
+from tests.releases import ids, made_release, product
+
+TITLES = ["Puma Backpack", "Nike Backpack", "Café Crème T-Shirt", "Wrangler Jeans", "Leather belt"]
+FEATURES = np.random.default_rng(0).normal(size=(len(TITLES), 8)).astype("f2")
+
+
+@pytest.fixture
+def release(cache):
+    products = [
+        product(n, "ab"[n % 2], title=title, skus=(f"SKU-{n}77",), in_stock=n != 1)
+        for n, title in enumerate(TITLES)
+    ]
+    return made_release(cache, products, FEATURES)
+
+
+def search(release, text, **options):
+    return ids(release.search_text(Words(text, None), Options(**options)))
+
+
+@pytest.mark.parametrize(
+    ("text", "first"),
+    [
+        ("PUMA", 0),
+        ("bakpack", 0),
+        ("cafe creme tshirt", 2),
+        ("wranglr jeens", 3),
+        ("the sku-477", 4),
+    ],
+)
+def test_without_a_text_encoder_keywords_answer(release, text, first):
+    assert search(release, text)[0] == first
+
+
+def test_words_that_match_nothing_find_nothing(release):
+    assert search(release, "umbrella") == search(release, "!?") == []
+
+
+def test_stock_and_filters_apply_to_words_and_to_codes(release):
+    assert search(release, "nike backpack") == [0]
+    assert search(release, "nike backpack", include_sold_out=True) == [1, 0]
+    assert search(release, "SKU-177") == search(release, "puma", filters=["label=b"]) == []
+
+
+def test_a_release_without_a_text_index_builds_one(release):
+    bare = type(release)(models=release.models, index=release.index, products=release.products)
+    assert search(bare, "belt") == [4]
+
+
+def test_keywords_change_a_products_lookalikes(release):
+    for text, first in (("leather", 4), ("wrangler", 3)):
+        [answer] = release.similar(["0"], Options(), words=[Words(text, None)])
+        assert ids(answer)[0] == first
+
+
+@given(st.lists(st.text(max_size=20), min_size=1, max_size=8), st.text(max_size=20))
+def test_keyword_scores_run_from_0_to_1_on_any_text(texts, asked):
+    scores = KeywordIndex.build(texts).scores(asked)
+    assert scores.shape == (len(texts),)
+    assert ((scores >= 0) & (scores <= 1)).all()
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [("in navy blue", [1]), ("BLUE or reds", [0, 2]), ("bored", []), ("for women", [])],
+)
+def test_words_name_whole_values(text, named):
+    assert np.flatnonzero(named_values(text, ["Blue", "Navy Blue", "Red", "Men"])).tolist() == named
