@@ -41,7 +41,7 @@ def read(folder, text):
 def test_a_config_holds_only_what_it_changes(tmp_path, form):
     config = read(tmp_path, form % "{catalog: {columns: {id: sku}}, ensemble: {unsure_below: 0.5}}")
     assert (config.catalog.columns.id, config.ensemble.unsure_below) == ("sku", 0.5)
-    assert [member.name for member in config.members] == ["dinov2-small", "mobilenet-v3"]
+    assert [member.name for member in config.members] == ["siglip2-base", "mobilenet-v3"]
     assert config.ensemble.ask_first == "mobilenet-v3"
     assert read(tmp_path, form % "") == parse_config(
         read_run_config("default", None, None).settings

@@ -11,7 +11,7 @@ from lookalike.index.product_table import ProductTable
 
 def table_of(products):
     catalog = Catalog(source="", label_column="type", products=products, classes=[], problems=[])
-    return ProductTable.of(catalog, [b""] * len(products), {}, np.ones(len(products), bool))
+    return ProductTable.of(catalog, [b""] * len(products), {}, np.ones(len(products), bool), {})
 
 
 ROWS = [

@@ -10,7 +10,7 @@ from lookalike.errors import LookalikeError
 from lookalike.models.classifier import Classifier, Combiner
 from lookalike.models.member import Member
 from lookalike.training.attributes import fit_tagger
-from lookalike.training.outliers import fit_detector
+from lookalike.training.outliers import fit_nearest_neighbour
 from lookalike.training.projection import fit_projection
 from tests.commands import SMALL_MEMBER
 from tests.releases import ENCODER, product
@@ -58,7 +58,7 @@ def fit(catalog, cache):
 
 def test_columns_that_photos_show_are_picked_and_their_empty_cells_filled(fit):
     [_, colour] = (tagger := fit()[0]).attributes
-    predictions = tagger.probabilities(features(FEATURES))["colour"].argmax(axis=1)
+    predictions = tagger.probabilities(features(FEATURES), None)["colour"].argmax(axis=1)
     assert [colour.values[n] for n in predictions] == [
         ["Red", "Green", "Blue"][kind] for kind in KINDS
     ]
@@ -75,14 +75,14 @@ def test_named_columns_are_learned_whatever_they_are(fit):
 
 
 def test_a_photo_unlike_the_catalog_is_an_outlier(fit, catalog):
-    detector = fit_detector(fit()[0].landmarks, catalog.shuffled())
+    detector = fit_nearest_neighbour(fit()[0].landmarks, catalog.shuffled())
     assert detector.in_distribution(features(FEATURES[300:])).mean() > 0.85
     assert not detector.in_distribution(features(RANDOM.normal(0, 2, (50, 64)).astype("f2"))).any()
 
 
 def test_a_cell_of_several_values_teaches_each(fit):
     [material] = (tagger := fit(attributes=["material"])[0]).attributes
-    predictions = tagger.probabilities(features(FEATURES[300:]))["material"].argmax(axis=1)
+    predictions = tagger.probabilities(features(FEATURES[300:]), None)["material"].argmax(axis=1)
     assert [material.values[n] for n in predictions] == ["ABC"[kind] for kind in KINDS[300:]]
     assert material.accuracy > 0.95
 

@@ -9,7 +9,7 @@ from lookalike.catalog.products import LABEL, Catalog
 from lookalike.config import SearchConfig
 from lookalike.embedding.encoder import COLOURS
 from lookalike.models.member import Member
-from lookalike.training import search_space
+from lookalike.training import embedder, search_space
 from lookalike.training.projection import fit_projection
 from tests.releases import ENCODER, product
 
@@ -22,10 +22,10 @@ def features(values):
     return {ENCODER.key: values, COLOURS.key: values[:, -4:]}
 
 
-def augmented(rows, seed):
-    """An augmentation keeps the first 32 features, and changes the rest altogether."""
-    noise = np.random.default_rng(seed).normal(0, 2, (len(rows), 16)).astype("f2")
-    return features(np.hstack([FEATURES[rows, :32], noise]))
+def augmented(rows, seed, noise):
+    """An augmentation keeps the first 32 features, and changes the rest by so much."""
+    changes = np.random.default_rng(seed).normal(0, noise, (len(rows), 16)).astype("f2")
+    return features(np.hstack([FEATURES[rows, :32], FEATURES[rows, 32:] + changes]))
 
 
 @pytest.fixture
@@ -33,24 +33,39 @@ def fit(cache, monkeypatch):
     """The test split's photos aren't in the cache, so reading them would fail."""
     products = PRODUCTS + [replace(product(n, "a"), split="test") for n in range(80, 90)]
     catalog = Catalog(source="", products=products, classes=["a", "b"], problems=[])
-    photos, rows = catalog.photos()[:80], np.arange(160) % 80
+    photos = catalog.photos()[:80]
     for encoder in (ENCODER, COLOURS):
         cache.add(encoder, [photo.digest for photo in photos], features(FEATURES)[encoder.key])
-    monkeypatch.setattr(
-        search_space, "augmented_features", lambda *_: (photos * 2, augmented(rows, 1))
-    )
     members = [Member(name="m", encoder=ENCODER, projection=fit_projection(FEATURES))]
-    return lambda values=VALUES, **settings: search_space.fit_space(
-        catalog, members, values, SearchConfig(**settings), cache
-    )
+
+    def fit_space(values=VALUES, noise=0.1, **settings):
+        def copies(_, count, *__):
+            rows = np.arange(count) % 80
+            return [photos[row] for row in rows], augmented(rows, 1, noise)
+
+        monkeypatch.setattr(embedder, "augmented_features", copies)
+        return search_space.fit_space(catalog, members, values, SearchConfig(**settings), cache)
+
+    return fit_space
 
 
-def test_what_augmentations_change_counts_for_less_than_in_plain_features(fit):
-    def cosine_with_original(space):
-        copies = space.embedder(augmented(np.arange(80), 2))
-        return np.mean(np.sum(copies * space.embedder(features(FEATURES)), axis=1))
+def is_plain(space):
+    weights = space.embedder.projection.weights
+    return np.allclose(weights.T @ weights, np.eye(weights.shape[1]), atol=1e-3)
 
-    assert cosine_with_original(fit()) > cosine_with_original(fit(method="plain")) + 0.1
+
+def test_a_discriminant_is_used_only_where_it_finds_more_copies(fit):
+    def found(space):
+        copies = space.embedder(augmented(np.arange(80), 2, 3))
+        return np.mean((copies @ space.embedder(features(FEATURES)).T).argmax(1) == np.arange(80))
+
+    assert is_plain(plain := fit())
+    assert not is_plain(fitted := fit(noise=3))
+    assert found(fitted) > found(plain) + 0.1
+
+
+def test_the_same_product_is_as_close_as_copies_are(fit):
+    assert fit(noise=0.1).same_product > 0.9 > fit(noise=1).same_product
 
 
 def test_embeddings_have_unit_length_and_fit_the_index_with_their_attributes(fit):
