@@ -110,7 +110,7 @@ def test_a_cascade_changes_few_answers_and_asks_only_about_the_doubted(seed, mos
         asked.extend(rows)
         return {"costly": features["costly"][rows]}
 
-    answers = ensemble.probabilities({"cheap": features["cheap"]}, second_stage)
+    answers = ensemble.probabilities({"cheap": features["cheap"]}, np.True_, second_stage)
     everyones = ensemble.vote(features, {})
     assert np.mean(answers.argmax(axis=1) != everyones.argmax(axis=1)) <= most_changed
     assert 0 < len(asked) < 290
