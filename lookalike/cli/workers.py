@@ -75,8 +75,9 @@ def _return_freed_memory() -> None:
             ctypes.CDLL(None).mallopt(option, 4 * 2**20)
 
 
-def _explain(shop: "Shop", query: "Query") -> "Image":
-    return _explainer(shop)(query).picture
+def _explain(shop: "Shop", query: "Query") -> tuple["Image", str]:
+    explained = _explainer(shop)(query)
+    return explained.picture, explained.label
 
 
 @lru_cache(maxsize=1)

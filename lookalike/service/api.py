@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from inspect import signature
 from io import BytesIO
 from typing import Annotated, TypeVar, cast
+from urllib.parse import quote
 
 from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, Depends, HTTPException, Request, Response, UploadFile
@@ -30,12 +31,14 @@ from lookalike.service.champion import Champion, Live
 from lookalike.service.metrics import PHOTOS
 from lookalike.service.overview import Overview
 from lookalike.service.parameters import only
+from lookalike.service.preview import preview
 from lookalike.service.settings import MAX_DECODING_MEGAPIXELS
 from lookalike.service.versioning import VERSION_KEY
 
 Words = Annotated[str | None, Parameter(description="Words that change it, like `in red`.")]
 Answer = TypeVar("Answer", bound=Tag)
-Explain = Callable[[Shop, Query], Image]
+Explain = Callable[[Shop, Query], tuple[Image, str]]  # The picture, and the label that it explains.
+LABEL_HEADER = "Lookalike-Label"
 
 BoxText = Annotated[
     str | None, Parameter(description="`LEFT,TOP,RIGHT,BOTTOM`, in pixels or in shares up to 1.")
@@ -71,10 +74,12 @@ def create_api(champion: Champion, threads: int, explain: Explain | None) -> API
         signature(search_options).parameters,
     )
 
-    def query(photo: UploadFile, box: str | None, text: str | None = None) -> Query:
+    def read(photo: UploadFile) -> bytes:
         with photo.file as file:  # Closed at once, so that the bytes aren't held twice.
-            content = file.read()
-        return Query(photo.filename or "photo", content, Box.of(box), budget, text=text)
+            return file.read()
+
+    def query(photo: UploadFile, box: str | None, text: str | None = None) -> Query:
+        return Query(photo.filename or "photo", read(photo), Box.of(box), budget, text=text)
 
     async def serving(request: Request) -> Live:
         live = champion.live
@@ -113,15 +118,25 @@ def create_api(champion: Champion, threads: int, explain: Explain | None) -> API
 
     @api.post("/explain", dependencies=only("box"), response_class=Response)
     async def explanation(live: Serving, photo: UploadFile, box: BoxText = None) -> Response:
-        """A PNG of where the model sees the photo's label (Grad-CAM). The first takes a while."""
+        """A PNG of where the model sees the photo's label (Grad-CAM). The first takes a while.
+
+        The header `Lookalike-Label` has that label, percent-encoded.
+        """
         if explain is None:
             raise HTTPException(404, "Explanations need TensorFlow, which this service lacks.")
 
-        def draw() -> bytes:
-            explain(live.shop, query(photo, box)).save(png := BytesIO(), "PNG")
-            return png.getvalue()
+        def draw() -> Response:
+            picture, label = explain(live.shop, query(photo, box))
+            picture.save(png := BytesIO(), "PNG")
+            headers = {LABEL_HEADER: quote(label, safe="")}
+            return Response(png.getvalue(), headers=headers, media_type="image/png")
 
-        return Response(await to_thread.run_sync(draw, limiter=explaining), media_type="image/png")
+        return await to_thread.run_sync(draw, limiter=explaining)
+
+    @api.post("/preview", name="preview", dependencies=only(), response_class=Response)
+    async def upright(photo: UploadFile) -> Response:
+        """The upright photo as a JPEG. `Lookalike-Photo-Size` has its full size, as `WxH`."""
+        return await to_thread.run_sync(lambda: preview(read(photo), budget), limiter=working)
 
     # With the id as a parameter too: no path can hold the ids `.` and `..`.
     @api.get("/products/similar", dependencies=only("id", "text", *options))

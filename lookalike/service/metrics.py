@@ -18,7 +18,7 @@ UNMATCHED = Gauge(
 )
 
 # Any other path counts as "other": callers must not be able to add series.
-ROUTES = ("tag", "search", "explain", "similar", "thumbnail")
+ROUTES = ("tag", "search", "explain", "preview", "similar", "thumbnail")
 
 
 def exposition() -> bytes:
