@@ -18,7 +18,6 @@ from lookalike.storage.relocation import relocate
 
 USAGE_REPORTING_OFF = {
     "DO_NOT_TRACK": "true",
-    "GRADIO_ANALYTICS_ENABLED": "False",
     "HF_HUB_DISABLE_TELEMETRY": "1",
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "OPENVINO_TELEMETRY_OPTOUT": "1",

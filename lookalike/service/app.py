@@ -12,7 +12,7 @@ from lookalike.errors import LookalikeError, UnknownProductError
 from lookalike.service.admission import Admission
 from lookalike.service.api import Explain, create_api
 from lookalike.service.champion import Champion
-from lookalike.service.guards import OPEN_PATH, KeyGuard
+from lookalike.service.guards import OPEN_PATH, KeyGuard, declare_key
 from lookalike.service.metrics import Measured, exposition
 from lookalike.service.page import add_page
 from lookalike.service.settings import MAX_HELD_MEGABYTES, MAX_UPLOAD_MEGABYTES, ServiceSettings
@@ -28,6 +28,7 @@ def create_app(settings: ServiceSettings, api_key: str | None, explain: Explain 
         title="lookalike",
         version=version("lookalike"),
         description=f"A request may have {MAX_UPLOAD_MEGABYTES} MB.",
+        docs_url=None,  # FastAPI's own page loads its script from another host.
         redoc_url=None,
     )
 
@@ -52,6 +53,7 @@ def create_app(settings: ServiceSettings, api_key: str | None, explain: Explain 
 
     app.include_router(create_api(champion, settings.threads, explain))
     add_page(app)
+    declare_key(app.openapi(), is_required=bool(api_key))
 
     # A request meets the last of these first.
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_UPLOAD_MEGABYTES * 2**20)

@@ -3,12 +3,21 @@
 from base64 import b64decode
 from contextlib import suppress
 from hmac import compare_digest
+from typing import Any
 
 from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 OPEN_PATH = "/healthz"
+
+
+def declare_key(openapi: dict[str, Any], is_required: bool) -> None:
+    """Adds the bearer scheme, from which /docs makes its Authorize button."""
+    scheme = {"type": "http", "scheme": "bearer", "description": "The service's API key."}
+    openapi["components"]["securitySchemes"] = {"key": scheme}
+    openapi["security"] = [{"key": []}] if is_required else [{"key": []}, {}]
+    openapi["paths"][OPEN_PATH]["get"]["security"] = []
 
 
 class KeyGuard:
@@ -21,8 +30,7 @@ class KeyGuard:
         answer = self._app
         if scope["type"] != "lifespan" and scope["path"] != OPEN_PATH and not self._admits(scope):
             reason = "Send the API key as `Authorization: Bearer KEY`, or as any user's password."
-            asking = {"WWW-Authenticate": 'Basic realm="lookalike", charset="UTF-8"'}
-            answer = JSONResponse({"detail": reason}, 401, asking)
+            answer = JSONResponse({"detail": reason}, 401, {"WWW-Authenticate": _challenge(scope)})
         await answer(scope, receive, send)
 
     def _admits(self, scope: Scope) -> bool:
@@ -32,3 +40,10 @@ class KeyGuard:
             with suppress(ValueError):
                 given = b64decode(given).partition(b":")[2]
         return compare_digest(given, self._key)
+
+
+def _challenge(scope: Scope) -> str:
+    """A script with a wrong token should get the 401, and not the browser's password prompt."""
+    if Headers(scope=scope).get("authorization", "").lower().startswith("bearer "):
+        return 'Bearer realm="lookalike", error="invalid_token"'
+    return 'Basic realm="lookalike", charset="UTF-8"'

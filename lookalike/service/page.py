@@ -1,91 +1,47 @@
-"""The page. Its events run in the browser and call /v1, like any other client.
-
-So Gradio keeps no session and no upload, and its routes that fetch links or open files stay shut.
-"""
+"""The page and /docs: static files, which call /v1 from the browser like any other client."""
 
 from pathlib import Path
 
-import gradio as gr
 from fastapi import FastAPI
-from starlette.datastructures import MutableHeaders
+from starlette.responses import Response
 from starlette.routing import Route
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.staticfiles import StaticFiles
+from starlette.types import Receive, Scope, Send
 
-HERE = Path(__file__).parent
-PATHS = (
-    "/",
-    "/config",
-    "/theme.css",
-    "/favicon.ico",
-    "/manifest.json",
-    "/assets/{file:path}",
-    "/static/{file:path}",
-    "/svelte/{file:path}",
+STATIC = Path(__file__).with_name("static")
+THIS_HOST_ONLY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
+    "img-src 'self' blob: data:; base-uri 'none'; form-action 'self'"
 )
-THIS_HOST_ONLY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' blob: data:"
-
-PICKER = """
-<div id="drop"><div id="frame" hidden><img id="photo" alt="The query"><div id="box" hidden></div>
-</div><p id="hint"></p><label>Choose a photo<input type="file" accept="image/*,.heic"></label></div>
-<div id="examples"></div>
-"""
+HEADERS = {
+    "Content-Security-Policy": THIS_HOST_ONLY,
+    "X-Content-Type-Options": "nosniff",
+    # Revalidated, or after an upgrade a browser would mix old modules with new ones.
+    "Cache-Control": "no-cache",
+}
 
 
 def add_page(app: FastAPI) -> None:
-    own = gr.mount_gradio_app(
-        FastAPI(openapi_url=None),
-        _layout(),
-        "",
-        footer_links=[],
-        run_history=False,
-        ssr_mode=False,
-        css_paths=HERE / "page.css",
-        head=f"<script>{(HERE / 'page.js').read_text()}</script>",
-    )
-    app.router.routes += [Route(path, _Confined(own), methods=["GET"]) for path in PATHS]
+    files = _Files(directory=STATIC)
+    app.router.routes += [
+        Route("/", _OneFile(files, "index.html"), methods=["GET"]),
+        Route("/docs", _OneFile(files, "docs.html"), methods=["GET"]),
+    ]
+    app.mount("/static/swagger", _Files(packages=[("fastapi_offline", "static")]))
+    app.mount("/static", files)
 
 
-def _layout() -> gr.Blocks:
-    with gr.Blocks(title="lookalike", analytics_enabled=False, fill_width=True) as page:
-        gr.HTML('<h1>lookalike</h1><span id="about"></span>', elem_id="heading")
-        with gr.Row():
-            with gr.Column(scale=1, min_width=320):
-                gr.HTML(PICKER, js_on_load="lookalike.start(element)")
-                gr.HTML('<div id="tags"></div>', js_on_load=None)
-                explain = gr.Button("Show why (Grad-CAM)", size="md", elem_id="explain")
-            with gr.Column(scale=3):
-                with gr.Row(equal_height=True):
-                    filters = gr.Dropdown(
-                        label="Filters",
-                        info="Pick values, or type a range like price=10..50",
-                        multiselect=True,
-                        allow_custom_value=True,
-                        scale=3,
-                        elem_id="filters",
-                    )
-                    k = gr.Slider(1, 60, 15, step=1, label="Results", min_width=200)
-                    diversity = gr.Slider(0, 1, 0, step=0.1, label="Diversity", min_width=200)
-                    one_per_style = gr.Checkbox(label="One per style", min_width=130, scale=0)
-                gr.HTML('<p id="message"></p><div id="results"></div>', js_on_load=None)
-        controls = [filters, k, diversity, one_per_style]
-        for control in controls:
-            control.change(None, controls, js="(...values) => { lookalike.refine(...values) }")  # type: ignore[attr-defined]
-        explain.click(None, js="() => { lookalike.explain() }")
-        page.load(None, outputs=filters, js="() => lookalike.filterChoices()")
-    return page
+class _Files(StaticFiles):
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        response.headers.update(HEADERS)
+        return response
 
 
-class _Confined:
-    """Has the browser itself refuse anything from another host."""
-
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
+class _OneFile:
+    def __init__(self, files: StaticFiles, name: str) -> None:
+        self._files, self._name = files, name
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def with_policy(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                MutableHeaders(scope=message)["Content-Security-Policy"] = THIS_HOST_ONLY
-            await send(message)
-
-        # Gradio reads a file named by the query's `deep_link`.
-        await self._app({**scope, "query_string": b""}, receive, with_policy)
+        response = await self._files.get_response(self._name, scope)
+        await response(scope, receive, send)
