@@ -10,6 +10,7 @@ import click
 
 from lookalike.cli import options
 from lookalike.errors import LookalikeError
+from lookalike.service.origins import parse_origin
 
 LOOPBACK = "127.0.0.1"
 
@@ -22,6 +23,13 @@ LOOPBACK = "127.0.0.1"
 @click.option("--queue", default=32, type=click.IntRange(1), help="Queries a worker holds at once.")
 @click.option(
     "--hide", metavar="FILE|URL", help="Ids, styles or SKUs to leave out; read as it changes."
+)
+@click.option(
+    "--allow-origin",
+    metavar="ORIGIN",
+    multiple=True,
+    callback=lambda context, option, texts: tuple(map(parse_origin, texts)),
+    help="A site whose pages may call the service (CORS). Repeat it for several.",
 )
 @click.option("--log-queries", is_flag=True, help="Keep searches' vectors, for refresh to check.")
 @options.name

@@ -7,14 +7,16 @@ from fastapi.responses import JSONResponse
 from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.formparsers import MultiPartParser
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.middleware.cors import CORSMiddleware
 
 from lookalike.errors import LookalikeError, UnknownProductError
 from lookalike.service.admission import Admission
-from lookalike.service.api import Explain, create_api
+from lookalike.service.api import LABEL_HEADER, Explain, create_api
 from lookalike.service.champion import Champion
 from lookalike.service.guards import OPEN_PATH, KeyGuard, declare_key
 from lookalike.service.metrics import Measured, exposition
 from lookalike.service.page import add_page
+from lookalike.service.preview import SIZE_HEADER
 from lookalike.service.settings import MAX_HELD_MEGABYTES, MAX_UPLOAD_MEGABYTES, ServiceSettings
 from lookalike.service.versioning import VERSION_HEADER, Versioned
 
@@ -61,5 +63,13 @@ def create_app(settings: ServiceSettings, api_key: str | None, explain: Explain 
     if api_key:
         app.add_middleware(KeyGuard, key=api_key)
     app.add_middleware(Measured)
+    if settings.allow_origin:  # Before the key, which a browser never sends with a preflight.
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=settings.allow_origin,
+            allow_methods=["GET", "POST"],
+            allow_headers=["Authorization"],
+            expose_headers=[VERSION_HEADER, LABEL_HEADER, SIZE_HEADER, "Retry-After"],
+        )
     app.add_middleware(Versioned, champion=champion)
     return app

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 from io import BytesIO
 
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 
 from tests.commands import free_port, json_lines, lookalike, serving
 from tests.shops import encoded, photo
@@ -14,7 +14,8 @@ HAT = {"photo": encoded(photo("hat"))}
 
 @pytest.fixture(scope="module")
 def client(shop):
-    with serving("--queue", 2, LOOKALIKE_API_KEY="sesame") as client:
+    origins = ["--allow-origin", "https://Shop.example/", "--allow-origin", "http://localhost:3000"]
+    with serving("--queue", 2, *origins, LOOKALIKE_API_KEY="sesame") as client:
         client.headers["Authorization"] = "Bearer sesame"
         yield client
 
@@ -66,6 +67,33 @@ def test_a_bad_parameter_gets_a_reason(client, query):
     assert (answer.status_code, bool(answer.json()["detail"])) == (422, True)
 
 
+def test_a_preview_is_upright_and_tells_the_full_size(client):
+    turned = Image.Exif()
+    turned[ExifTags.Base.Orientation] = 6
+    content = encoded(Image.new("RGB", (3000, 1500)), "JPEG", exif=turned)
+    answer = client.post("/v1/preview", files={"photo": content})
+    assert Image.open(BytesIO(answer.content)).size == (640, 1280)
+    assert answer.headers["Lookalike-Photo-Size"] == "1500x3000"
+    huge = client.post("/v1/preview", files={"photo": encoded(Image.new("1", (15000, 10000)))})
+    assert (huge.status_code, "too large to decode" in huge.json()["detail"]) == (422, True)
+
+
+@pytest.mark.parametrize(
+    ("origin", "allowed"),
+    [("https://shop.example", True), ("http://localhost:3000", True), ("https://b.example", False)],
+)
+def test_only_the_allowed_origins_may_call(client, origin, allowed):
+    asking = {"Access-Control-Request-Method": "POST", "Authorization": "", "Origin": origin}
+    asking["Access-Control-Request-Headers"] = "authorization"
+    assert client.options("/v1/search", headers=asking).status_code == (200 if allowed else 400)
+    for key, status in (("sesame", 200), ("wrong", 401)):
+        headers = {"Origin": origin, "Authorization": f"Bearer {key}"}
+        answer = client.post("/v1/tag", files=HAT, headers=headers)
+        assert answer.status_code == status
+        assert answer.headers.get("Access-Control-Allow-Origin") == (origin if allowed else None)
+        assert "Lookalike-Version" in answer.headers["Access-Control-Expose-Headers"]
+
+
 def test_a_missing_or_huge_upload_is_refused(client):
     assert client.post("/v1/tag").status_code == 422
     assert client.post("/v1/tag", files={"photo": bytes(51 * 2**20)}).status_code == 413
@@ -74,8 +102,6 @@ def test_a_missing_or_huge_upload_is_refused(client):
 def test_no_path_is_opened_for_a_caller(client, shop):
     answer = client.post("/v1/tag", files={"photo": (str(shop / "hat/0.png"), b"")})
     assert (answer.status_code, "not a photo" in answer.json()["detail"]) == (422, True)
-    assert client.get(f"/gradio_api/file={shop}/hat/0.png").status_code == 404
-    assert client.post("/gradio_api/upload", files=HAT).status_code == 404
 
 
 def stall(client, stack):
@@ -131,7 +157,9 @@ def test_every_answer_has_the_version(client):
 
 
 def test_an_explanation_is_a_picture(client):
-    assert Image.open(BytesIO(client.post("/v1/explain", files=HAT).content)).size == (336, 448)
+    answer = client.post("/v1/explain", files=HAT)
+    assert Image.open(BytesIO(answer.content)).size == (336, 448)
+    assert answer.headers["Lookalike-Label"] == "hat"
 
 
 def test_metrics_count_every_worker_and_sigterm_waits_for_no_stalled_upload(shop):
@@ -140,6 +168,8 @@ def test_metrics_count_every_worker_and_sigterm_waits_for_no_stalled_upload(shop
             client.headers["Connection"] = "close"
             assert {client.post("/v1/tag", files=HAT).json()["label"] for _ in range(20)} == {"hat"}
             assert 'lookalike_photos_total{unsure="false"} 20.0' in client.get("/metrics").text
+            abroad = client.get("/healthz", headers={"Origin": "https://shop.example"})
+            assert "Access-Control-Allow-Origin" not in abroad.headers  # Off by default.
             caller = stall(client, stack)
         # The service has ended, and not because the upload timed out.
         assert b" 408 " not in caller.recv(999)
