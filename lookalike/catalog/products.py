@@ -76,6 +76,7 @@ class Product:
     fold: int = 0
     in_stock: bool = True
     skus: tuple[str, ...] = ()  # What the shop calls its variants. Answers don't show them.
+    image: str | None = None  # The first photo's address, if it is a public link.
 
     @classmethod
     def of(cls, row: Row, photo: Photo) -> Self:

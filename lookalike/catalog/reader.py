@@ -8,6 +8,7 @@ from lookalike.catalog.gathering import gather
 from lookalike.catalog.inspection import inspect_photos
 from lookalike.catalog.labels import learnable_classes, settle_labels
 from lookalike.catalog.products import Catalog, Problem, Product, Row
+from lookalike.catalog.public_links import PublicLinks, with_images
 from lookalike.catalog.samples import sample_folder
 from lookalike.catalog.sources.fetcher import Fetcher
 from lookalike.catalog.split import assign_splits
@@ -31,6 +32,7 @@ def read_catalog(
     The `learned` columns are kept beside those that the config shows, and the `known` products
     keep photos that are out of reach.
     """
+    public = PublicLinks(config)
     given, config = config.source, with_secrets(config).learning(learned)
     source = str(sample_folder(given)) if given in SAMPLES else locate(config.source)
     fetcher = Fetcher.of(config)
@@ -45,6 +47,7 @@ def read_catalog(
     rows, of_labels = settle_labels(rows, config)
     metadata = inspect_photos(name, list(dict.fromkeys(row.photo for row in rows)), fetcher, stores)
     products, of_photos = gather(rows, metadata, known)
+    products = with_images(products, known, public)
     products, of_split = assign_splits(products, config)
     classes, of_classes = learnable_classes(products, config.min_class_size)
     advice = [*similar_classes(products), *unreadable_numbers(products)]

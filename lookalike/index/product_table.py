@@ -136,6 +136,7 @@ class ProductTable(Stored):
     in_distribution: Array
     in_stock: Array | None = None  # None where nothing is sold out.
     aliases: Aliases | None = None
+    images: StringArray | None = None  # None where no photo has a public link.
 
     @classmethod
     def of(
@@ -157,6 +158,7 @@ class ProductTable(Stored):
                 given[n] = values[name][predictions[name].numbers[n]]
             return given
 
+        images = [product.image for product in products]
         firsts: dict[str, int] = {}
         in_stock = np.array([product.in_stock for product in products])
         styles = [firsts.setdefault(p.style, n) if p.style else n for n, p in enumerate(products)]
@@ -173,6 +175,7 @@ class ProductTable(Stored):
             in_distribution=in_distribution,
             in_stock=None if in_stock.all() else in_stock,
             aliases=Aliases.of(products),
+            images=StringArray.of(images) if any(images) else None,
         )
 
     def __len__(self) -> int:
@@ -187,6 +190,9 @@ class ProductTable(Stored):
         if (product := self.position(name)) is not None:
             return [product]
         return self.aliases.positions(name) if self.aliases else []
+
+    def image(self, product: int) -> str | None:
+        return (self.images.text(product) or None) if self.images else None
 
     def cells(self, product: int) -> dict[str, str]:
         return {name: cell for name, column in self.columns.items() if (cell := column[product])}

@@ -11,7 +11,7 @@ from lookalike.catalog.products import Catalog, Product
 from lookalike.config.operations import RefreshConfig
 
 MIN_OVERLAP = 0.5
-VALUES = attrgetter("attributes", "title", "link", "style", "in_stock", "skus")
+VALUES = attrgetter("attributes", "title", "link", "image", "style", "in_stock", "skus")
 
 # A product as the champion has it, and as it is today.
 Pair = tuple[Product, Product]

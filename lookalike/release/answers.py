@@ -68,7 +68,10 @@ class ProductTag(Tag):
 
 
 class Result(Drawn):
-    """`shared` names the columns in which the product is as the query is."""
+    """`shared` names the columns in which the product is as the query is.
+
+    `image` is the shop's own address of the product's photo, where that is a public link.
+    """
 
     id: str
     score: float
@@ -78,6 +81,7 @@ class Result(Drawn):
     title: str | None
     link: str | None
     thumbnail: str
+    image: str | None = None
 
 
 class Lookalikes(Tag):

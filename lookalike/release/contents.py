@@ -174,6 +174,7 @@ class Release(Stored):
                 title=self.products.titles.text(match.product) or None,
                 link=safe_link(self.products.links.text(match.product)),
                 thumbnail=thumbnail_address(id),
+                image=self.products.image(match.product),
             )
             results.append(result)
         return results
