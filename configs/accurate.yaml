@@ -12,3 +12,4 @@ parameters:
       candidates: [members, blend]
     search:
       members: [siglip2-base, mobilenet-v3]
+    outfits: true

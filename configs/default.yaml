@@ -11,3 +11,4 @@ parameters:
     ensemble:
       candidates: [members, blend]
       ask_first: mobilenet-v3
+    outfits: true

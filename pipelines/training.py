@@ -64,7 +64,7 @@ def add_steps(
     members, held_out = map(list, zip(*trained, strict=True))
     classifier = fit_ensemble(members, held_out, catalog, config)
     tagger = fit_attributes(catalog, classifier, plan, config)
-    models = fit_search(catalog, classifier, tagger, config)
+    models = fit_search(catalog, classifier, tagger, encoders, config)
 
     release, provenance = build_index(catalog, models, plan, config)
     evaluate(release, provenance, plan, config)

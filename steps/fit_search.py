@@ -4,6 +4,7 @@ from zenml import step
 
 from lookalike.catalog.products import Catalog
 from lookalike.config import Config
+from lookalike.embedding.encoder import Encoders
 from lookalike.models.classifier import Classifier
 from lookalike.models.model_set import ModelSet
 from lookalike.models.tagger import AttributeTagger
@@ -13,10 +14,16 @@ from steps.context import feature_cache, tracked
 
 @step
 def fit_search(
-    catalog: Catalog, classifier: Classifier | None, tagger: AttributeTagger | None, config: Config
+    catalog: Catalog,
+    classifier: Classifier | None,
+    tagger: AttributeTagger | None,
+    encoders: Encoders,
+    config: Config,
 ) -> Annotated[ModelSet | None, "models"]:
     """Fit the search space and the outlier detector, the last things that are learned."""
     if not (classifier and tagger):
         return None
     with tracked(config):
-        return fit_model_set(catalog, classifier, tagger, config, feature_cache())
+        return fit_model_set(
+            catalog, classifier, tagger, config, feature_cache(), encoders.detector
+        )

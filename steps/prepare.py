@@ -5,7 +5,7 @@ from zenml import step
 from lookalike.catalog.products import LABEL, Catalog
 from lookalike.config import Config
 from lookalike.embedding.encoder import Encoders
-from lookalike.embedding.preparation import prepare_encoder, prepare_text_tower
+from lookalike.embedding.preparation import prepare_detector, prepare_encoder, prepare_text_tower
 from lookalike.embedding.pruning import claim
 from lookalike.embedding.shards import write_shards
 from lookalike.lifecycle.champion import Champion
@@ -31,11 +31,14 @@ def prepare(catalog: Catalog, plan: Plan, config: Config) -> Annotated[Encoders,
         cache, champion = feature_cache(), Champion(plan.baseline) if plan.baseline else None
         by_member = {member.name: prepare_encoder(member, cache) for member in config.members}
         towers = [prepare_text_tower(e, cache) for e in by_member.values() if e.aligned_width]
+        detector = prepare_detector(config.detector_weights, cache) if config.outfits else None
         encoders = Encoders(
             by_member=by_member,
             champions=champion.cache_encoders(cache) if champion else [],
+            detector=detector,
         )
         predictions = [predictions_key(champion.models)] if champion else []
-        claim(cache.store, config.name, [*encoders.all(), *towers, *predictions], catalog.photos())
+        used = [*encoders.all(), *towers, *filter(None, [detector]), *predictions]
+        claim(cache.store, config.name, used, catalog.photos())
         write_shards(cache.store, config.name, catalog.photos(), config.scale.shards)
     return encoders

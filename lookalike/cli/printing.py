@@ -11,7 +11,7 @@ import click
 from lookalike.cli.files import writing
 from lookalike.errors import LookalikeError
 from lookalike.progress import printable, progress
-from lookalike.release.answers import Failure, Tag, TextResults
+from lookalike.release.answers import Failure, Outfit, Result, Tag, TextResults
 
 if TYPE_CHECKING:
     from lookalike.lifecycle.promotion import Outcome
@@ -92,15 +92,24 @@ def describe_release(version: "Version", metrics: Mapping[str, float]) -> str:
     return "\n".join(lines)
 
 
-def describe_answer(answer: Tag | TextResults) -> str:
-    if isinstance(answer, TextResults):
+def describe_answer(answer: Tag | TextResults | Outfit) -> str:
+    if isinstance(answer, Outfit):
+        lines = [answer.photo + ("" if answer.garments else ": no garment found")]
+        for garment in answer.garments:
+            box = ",".join(map(str, garment.box))
+            lines.append(f"  {garment.label or 'A product'} ({garment.confidence:.0%}) at {box}")
+            lines += [f"  {_describe_result(result)}" for result in garment.results]
+    elif isinstance(answer, TextResults):
         lines = [repr(answer.text) + ("" if answer.results else ": nothing found")]
     else:
         said = [f"{answer.label} ({answer.confidence:.0%})"] if answer.label is not None else []
         said += [f"{column} {value}" for column, value in answer.attributes.items()]
         said += ["unsure"] if answer.unsure else []
         lines = [f"{getattr(answer, 'id', answer.photo)}: {', '.join(said)}".removesuffix(": ")]
-    for result in getattr(answer, "results", ()):
-        named = filter(None, (result.id, result.label, result.title))
-        lines.append(f"  {result.score:6.3f}  {'  '.join(named)}")
+    lines += map(_describe_result, getattr(answer, "results", ()))
     return "\n".join(map(printable, lines))
+
+
+def _describe_result(result: Result) -> str:
+    named = filter(None, (result.id, result.label, result.title))
+    return f"  {result.score:6.3f}  {'  '.join(named)}"

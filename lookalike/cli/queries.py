@@ -56,6 +56,7 @@ def tag(
 @click.option("--id", "ids", multiple=True, help="Find what is like this product.")
 @click.option("--all", "everything", is_flag=True, help="Find every product's lookalikes.")
 @click.option("--text", metavar="WORDS", help="Words alone, or to change each photo or product.")
+@click.option("--outfit", is_flag=True, help="Find each garment in a photo, and its lookalikes.")
 @click.option("-k", default=10, help="How many products to find.")
 @click.option(
     "--filter", "filters", multiple=True, metavar="COLUMN=VALUE", help="Or A,B, 10..50, != or <."
@@ -73,6 +74,7 @@ def search(
     ids: Sequence[str],
     everything: bool,
     text: str | None,
+    outfit: bool,
     k: int,
     filters: Sequence[str],
     one_per_style: bool,
@@ -85,12 +87,14 @@ def search(
 ) -> None:
     """Find the products most like each photo, like a product, or as words describe."""
     from lookalike.cli.printing import deliver
-    from lookalike.cli.tables import write_lookalikes
+    from lookalike.cli.tables import write_lookalikes, write_outfits
     from lookalike.release.answers import Options
     from lookalike.release.query import Query
 
     if bool(photos) + bool(ids) + everything not in ((0, 1) if text else (1,)):
         raise click.UsageError("Give one of: photos or folders, --id, --all, or --text alone.")
+    if outfit and not photos:
+        raise click.UsageError("--outfit takes photos or folders.")
     asked = Options(k, filters, one_per_style, diversity, include_sold_out)
     queries = _queries(photos, box)
     shop = _shop(out, [".csv", ".jsonl"], **which)
@@ -99,7 +103,10 @@ def search(
     queries += [Query(id=id) for id in (shop.release.products.ids.texts() if everything else ids)]
     write = partial(write_lookalikes, key="photo" if photos else "id" if queries else "text")
     queries = [replace(query, text=text) for query in queries or [Query()]]
-    deliver(shop.iter_search(queries, asked), len(queries), as_json, out, write)
+    if outfit:
+        deliver(shop.iter_outfits(queries, asked), len(queries), as_json, out, write_outfits)
+    else:
+        deliver(shop.iter_search(queries, asked), len(queries), as_json, out, write)
 
 
 @click.command()

@@ -4,9 +4,24 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
+from pydantic import BaseModel
+
+from lookalike.catalog.names import words_in
 from lookalike.catalog.products import LABEL
-from lookalike.release.answers import Embedding, Failure, Lookalikes, Tag, TextResults
+from lookalike.catalog.public_columns import is_price
+from lookalike.photos.box import Box
+from lookalike.release.answers import (
+    Embedding,
+    Failure,
+    Lookalikes,
+    Outfit,
+    Result,
+    Tag,
+    TextResults,
+)
 from lookalike.storage.spreadsheet import write_csv
+
+RESULT_COLUMNS = ["rank", "lookalike", "score", "title"]
 
 
 def write_tags(
@@ -37,12 +52,46 @@ def write_lookalikes(
                 yield answer.model_dump()
                 continue
             for rank, result in enumerate(answer.results, start=1):
-                found = {"lookalike": result.id, "score": result.score, "title": result.title}
-                yield {key: getattr(answer, key), "rank": rank} | found
+                yield _cells(result, rank) | {key: getattr(answer, key)}
 
+    more = ["error"] if key == "photo" else ["link", "photo", "price"]
+    _write(file, answers, [key, *RESULT_COLUMNS, *more], rows())
+
+
+def write_outfits(file: Path, answers: Iterable[Outfit | Failure]) -> None:
+    """In a CSV file, a photo without garments and a garment without results have a row too."""
+
+    def rows() -> Iterator[dict[str, object]]:
+        for answer in answers:
+            if isinstance(answer, Failure) or not answer.garments:
+                yield answer.model_dump()
+                continue
+            for number, garment in enumerate(answer.garments, start=1):
+                own = garment.model_dump(include={"label", "confidence"})
+                own |= {"photo": answer.photo, "garment": number}
+                own |= dict(zip(Box._fields, garment.box, strict=True))
+                found = [_cells(result, rank) for rank, result in enumerate(garment.results, 1)]
+                yield from (cells | own for cells in found or [{}])
+
+    about = ["garment", "label", "confidence", *Box._fields]
+    _write(file, answers, ["photo", *about, *RESULT_COLUMNS, "error"], rows())
+
+
+def _cells(result: Result, rank: int) -> dict[str, object]:
+    prices = sorted(filter(is_price, result.attributes), key=lambda name: len(words_in(name)))
+    return result.model_dump(include={"score", "title", "link"}) | {
+        "rank": rank,
+        "lookalike": result.id,
+        "photo": result.image,
+        "price": result.attributes[prices[0]] if prices else None,
+    }
+
+
+def _write(
+    file: Path, answers: Iterable[BaseModel], columns: list[str], rows: Iterable[dict[str, object]]
+) -> None:
     if file.suffix.lower() == ".csv":
-        errors = ["error"] if key == "photo" else []
-        write_csv(file, [key, "rank", "lookalike", "score", "title", *errors], rows())
+        write_csv(file, columns, rows)
     else:
         with file.open("w", encoding="utf-8") as out:
             out.writelines(f"{answer.model_dump_json()}\n" for answer in answers)

@@ -47,6 +47,8 @@ class Scratch:
     scaling: Scaling = UP_TO_ONE
 
 
+DETECTOR = Hub("google/owlvit-base-patch32", "cbc355fb364588351c5d51c7f74465e8e7ec6f72")
+
 BACKBONES: dict[str, Hub | Application | Scratch] = {
     "siglip2-base": Hub(
         "google/siglip2-base-patch16-224",

@@ -8,11 +8,11 @@ import yaml
 
 
 def with_defaults(given: Mapping[str, Any]) -> dict[str, Any]:
-    """The default config's `ensemble` suits its own members, so other members don't inherit it."""
+    """The default's `ensemble` and `outfits` suit its own members, so others don't inherit them."""
     default = yaml.safe_load((files("configs") / "default.yaml").read_bytes())
     settings = default["parameters"]["config"]
     if "members" in given:
-        del settings["ensemble"]
+        del settings["ensemble"], settings["outfits"]
     return overlaid(settings, given)
 
 

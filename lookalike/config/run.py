@@ -61,6 +61,8 @@ class Config(Settings):
     attributes: Attributes | None = None
     ensemble: EnsembleConfig = EnsembleConfig()
     search: SearchConfig = SearchConfig()
+    outfits: bool = False
+    detector_weights: str | None = None
     refresh: RefreshConfig = RefreshConfig()
     gate: GateConfig = GateConfig()
     keep: KeepConfig = KeepConfig()
@@ -92,13 +94,15 @@ class Config(Settings):
             m.model_copy(update={"weights": m.weights and absolute(m.weights)})
             for m in self.members
         ]
-        return self.model_copy(update={"catalog": catalog, "members": members})
+        detector = {"detector_weights": self.detector_weights and absolute(self.detector_weights)}
+        return self.model_copy(update={"catalog": catalog, "members": members} | detector)
 
     def fingerprint(self) -> str:
         """Of the settings that shape the models."""
         others = {
             "catalog": {"source", "fetch", "image_root", "shop_url"},
             "members": {"__all__": {"weights"}},  # Where they lie.
+            "detector_weights": True,
             **dict.fromkeys(OPERATING_KEYS, True),
         }
         return fingerprint(self.model_dump(mode="json", exclude=others))  # type: ignore[arg-type]
@@ -123,6 +127,8 @@ class Config(Settings):
             raise ValueError(f"ensemble.ask_first: {reason}")
         if self.zero_shot and not any(member.is_aligned for member in self.members):
             raise ValueError("attributes: values' names need a frozen siglip2-base among `members`")
+        if self.outfits and not any(member.is_aligned for member in self.members):
+            raise ValueError("outfits: garments are told by a frozen siglip2-base among `members`")
         if isinstance(searched := self.search.members, list):
             for name in searched or [""]:
                 if name not in names:

@@ -51,6 +51,7 @@ class Encoder(Stored):
 class Encoders(Stored):
     by_member: dict[str, Encoder]
     champions: list[Encoder] = []
+    detector: Encoder | None = None  # The catalog's photos don't go through it.
 
     def all(self) -> list[Encoder]:
         return distinct([*self.by_member.values(), *self.champions, COLOURS, THUMBNAILS])

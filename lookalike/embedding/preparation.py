@@ -6,18 +6,20 @@ from dataclasses import asdict, replace
 
 from lookalike.config import MemberConfig
 from lookalike.config.backbones import BACKBONES
-from lookalike.embedding.backbones.weights import TOKENIZER, find_weights
+from lookalike.embedding.backbones.weights import TOKENIZER, find_detector_weights, find_weights
 from lookalike.embedding.cache import FeatureCache
 from lookalike.embedding.encoder import Encoder
 from lookalike.embedding.graph import Graph, requested_precision
 from lookalike.embedding.graph_store import machine_graphs
 from lookalike.embedding.spec import DenseSpec, NetworkSpec
+from lookalike.embedding.vocabulary import detector_prompts
 from lookalike.photos.decode import DECODER_VERSION
 from lookalike.progress import say
 from lookalike.storage.fingerprints import content_digest, fingerprint
 
 # Part of every cache key: raise it when the same weights and pixels would give other features.
 NETWORK_VERSION = 2
+DETECTOR_VERSION, DETECTOR_SIZE = 1, 768
 
 
 def network_spec(member: MemberConfig) -> NetworkSpec:
@@ -68,6 +70,22 @@ def prepare_text_tower(encoder: Encoder, cache: FeatureCache) -> Encoder:
         return replace(serialise(text_graph(folder)), tokenizer=(folder / TOKENIZER).read_bytes())
 
     return _with_graph(encoder.text_tower(), f"the text tower of {spec.backbone}", export, cache)
+
+
+def prepare_detector(path: str | None, cache: FeatureCache) -> Encoder:
+    """`path` is a folder of its weights, if the user gave one."""
+    weights, prompts = find_detector_weights(path), detector_prompts()
+
+    def export() -> Graph:
+        from lookalike.embedding.backbones.owlvit import detector, text_vectors
+        from lookalike.embedding.export import export_graph
+
+        assert weights.path
+        queries = text_vectors(weights.path, prompts)
+        return export_graph(detector(weights.path, DETECTOR_SIZE, queries), int8=True)
+
+    key = f"detector-{fingerprint(DETECTOR_VERSION, DETECTOR_SIZE, weights.digest, prompts)}"
+    return _with_graph(Encoder(key=key, size=DETECTOR_SIZE), "the garment detector", export, cache)
 
 
 def _with_graph(

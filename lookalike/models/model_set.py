@@ -9,6 +9,7 @@ import numpy as np
 from lookalike.catalog.products import LABEL
 from lookalike.embedding.encoder import Encoder, Features, distinct, some_rows, without
 from lookalike.models.classifier import Classifier, SecondStage
+from lookalike.models.garments import GarmentFinder
 from lookalike.models.heads import ZeroShotHead, aligned
 from lookalike.models.outliers import OutlierDetector
 from lookalike.models.spaces import AlignedSpace, SearchSpace
@@ -43,6 +44,7 @@ class ModelSet(Stored):
     second_stage_outliers: OutlierDetector | None = None
     space: SearchSpace
     aligned_space: AlignedSpace | None = None
+    garments: GarmentFinder | None = None
 
     @cached_property
     def values(self) -> dict[str, list[str]]:
@@ -63,7 +65,8 @@ class ModelSet(Stored):
 
     def networks(self) -> list[Encoder]:
         """The encoders whose graphs a release holds."""
-        return [*self.backbones(), *([self.aligned_space.text] if self.aligned_space else [])]
+        text = [self.aligned_space.text] if self.aligned_space else []
+        return [*self.backbones(), *text, *([self.garments.detector] if self.garments else [])]
 
     def encoders(self) -> list[Encoder]:
         """Those that a photo may go through."""

@@ -35,7 +35,7 @@ class Box(NamedTuple):
     def cut_from(self, content: bytes, budget: PixelBudget) -> Iterator[Image]:
         with budget.decoded(content) as image:
             width, height = image.info["full_size"]
-            part = self._as_fractions(width, height)
+            part = self.as_fractions(width, height)
             if image.width == width:
                 yield part._crop(image)
                 return
@@ -46,7 +46,7 @@ class Box(NamedTuple):
             image = part._crop(image)
             yield image
 
-    def _as_fractions(self, width: int, height: int) -> Self:
+    def as_fractions(self, width: int, height: int) -> Self:
         sides = (1, 1) if max(self) <= 1 else (width, height)
         left, top, right, bottom = (
             min(1, at / side) for at, side in zip(self, sides * 2, strict=True)

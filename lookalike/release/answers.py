@@ -1,7 +1,7 @@
 """What a query asks and returns: the same over the command line, HTTP and MLflow."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from pydantic import BaseModel
@@ -29,6 +29,10 @@ class Options:
             raise LookalikeError(f"diversity must be between 0 and 1, not {self.diversity}.")
         if len(self.filters) > MAX_FILTERS:
             raise LookalikeError(f"A search takes at most {MAX_FILTERS} filters.")
+
+    def unfiltered(self) -> "Options":
+        """For a search whose mask has the filters in it already."""
+        return replace(self, filters=(), include_sold_out=True)
 
 
 class Drawn(BaseModel):
@@ -98,6 +102,20 @@ class Similar(Lookalikes):
 class TextResults(Drawn):
     text: str
     results: list[Result]
+
+
+class Garment(Drawn):
+    """`box` is left, top, right and bottom, in pixels of the upright photo."""
+
+    box: list[int]
+    label: str | None
+    confidence: float
+    results: list[Result]
+
+
+class Outfit(Drawn):
+    photo: str
+    garments: list[Garment]
 
 
 class Failure(BaseModel):

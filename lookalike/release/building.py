@@ -60,9 +60,12 @@ def build_release(
     )
     neighbours = NearestNeighbours.build(vectors, space.embedder.metric, queries)
 
-    aligned = None
+    aligned = kinds = None
     if models.aligned_space and outputs.aligned is not None:
         vectors = l2_normalize(by_product(outputs.aligned))
+        if models.garments:
+            labels = stored[LABEL].argmax(axis=1) if LABEL in stored else None
+            kinds = models.garments.product_kinds(vectors, labels)
         means = _class_means(vectors, stored[LABEL]) if LABEL in stored else vectors
         aligned = NearestNeighbours.build(
             vectors + CLASS_PULL * means, "cosine", models.aligned_space.examples
@@ -76,6 +79,7 @@ def build_release(
         index=SearchIndex(neighbours=neighbours, owners=owners),
         text_index=TextIndex.build(table, aligned),
         products=table,
+        product_kinds=kinds,
         within_class=within_class,
     )
 

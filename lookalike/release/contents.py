@@ -40,6 +40,7 @@ class Release(Stored):
     index: SearchIndex
     text_index: TextIndex | None = None  # Releases of format 1 have none.
     products: ProductTable
+    product_kinds: Array | None = None  # Each product's place among the garment finder's kinds.
     within_class: bool = False
 
     def tag(self, photos: Sequence[str], outputs: ModelOutputs) -> list[Tag]:

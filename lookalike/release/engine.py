@@ -40,13 +40,22 @@ class Engine:
     def predict(self, queries: Sequence[Query], searching: bool) -> Iterator[Batch]:
         first, later = self._models.stages(searching)
         for batch in in_batches(partial(_load, encoders=first + later), queries):
-            outputs = None
-            if photos := [item for item in batch if not isinstance(item, Failure)]:
-                with self._counted(len(queries)):
-                    features = self._features(first, photos, range(len(photos)))
-                    second_stage = partial(self._features, later, photos)
-                    outputs = self._models.predict(features, searching, second_stage)
+            photos = [item for item in batch if not isinstance(item, Failure)]
+            outputs = self.outputs(photos, searching, len(queries)) if photos else None
             yield [item if isinstance(item, Failure) else None for item in batch], outputs
+
+    def outputs(
+        self, photos: Sequence[Views], searching: bool = True, queries: int = 1
+    ) -> ModelOutputs:
+        first, later = self._models.stages(searching)
+        with self._counted(queries):
+            features = self._features(first, photos, range(len(photos)))
+            return self._models.predict(features, searching, partial(self._features, later, photos))
+
+    def detect(self, detector: Encoder, image: Image.Image) -> Array:
+        """It is compiled when first used, and for one photo at a time, which spares its memory."""
+        pixels = detector.inputs([views(image, [detector])])
+        return self._compile(detector, "LATENCY")(pixels)[0]
 
     def compile(self, hints: Sequence[PerformanceHint]) -> None:
         picture = Image.new("RGB", (32, 32))
@@ -67,8 +76,9 @@ class Engine:
         return {e.key: self._forward(e, hint)(e.inputs(chosen)) for e in encoders}
 
     def _forward(self, encoder: Encoder, hint: PerformanceHint) -> Forward:
-        if encoder.spec is None:
-            return lambda inputs: inputs
+        return self._compile(encoder, hint) if encoder.spec else lambda inputs: inputs
+
+    def _compile(self, encoder: Encoder, hint: PerformanceHint) -> CompiledGraph:
         with self._compiling:
             if (key := (encoder.key, hint)) not in self._compiled:
                 self._compiled[key] = CompiledGraph(self.graph(encoder), hint, self._threads)

@@ -2,12 +2,16 @@
 
 from base64 import b64encode
 from collections.abc import Callable, Iterable
-from functools import partial
+from functools import cache, partial
 from html import escape
 from typing import Any
 
+from PIL.Image import Image
+from PIL.ImageDraw import Draw
+
 from lookalike.embedding.encoder import THUMBNAILS, views
-from lookalike.release.answers import Drawn, Lookalikes, Tag, TextResults
+from lookalike.photos.decode import decode
+from lookalike.release.answers import Drawn, Garment, Lookalikes, Outfit, Tag, TextResults
 from lookalike.release.contents import Release
 from lookalike.release.query import Query
 
@@ -20,9 +24,10 @@ class Gallery(list[Any]):
         return _row(item._repr_html_() or "" for item in self[:MAX_SHOWN]) + more
 
 
-def illustrate(answer: Tag | TextResults, query: Query, release: Release) -> None:
-    def product(id: str, *lines: object) -> str:
-        return _figure(release.products.thumbnails[release.position(id)], lines)
+def illustrate(answer: Tag | TextResults | Outfit, query: Query, release: Release) -> None:
+    if isinstance(answer, Outfit):
+        _illustrate_outfit(answer, query, release)
+        return
 
     def asked() -> str:
         if isinstance(answer, TextResults):
@@ -34,17 +39,51 @@ def illustrate(answer: Tag | TextResults, query: Query, release: Release) -> Non
             "unsure" if answer.unsure else "",
         ]
         if query.id is not None:
-            return product(query.id, query.id, *lines)
-        [thumbnail] = views(query.image(), [THUMBNAILS]).values()
-        return _figure(thumbnail.item(), lines)
+            return _product(release, query.id, query.id, *lines)
+        return _photo(query.image(), lines)
 
-    if not isinstance(answer, Lookalikes | TextResults):
+    if isinstance(answer, Lookalikes | TextResults):
+        _beside_results(answer, asked, release)
+    else:
         _draws(answer, asked)
-        return
+
+
+def _illustrate_outfit(outfit: Outfit, query: Query, release: Release) -> None:
+    """A row for each garment, which is marked on the photo."""
+    photo = cache(lambda: decode(query.read()))
+
+    def marked(garment: Garment) -> str:
+        image = photo().copy()
+        scale = image.width / image.info["full_size"][0]
+        box = [scale * edge for edge in garment.box]
+        Draw(image).rectangle(box, outline="orangered", width=1 + max(image.size) // 80)
+        return _photo(image, [query.text, garment.label])
+
+    def rows() -> str:
+        drawn = "".join(garment._repr_html_() or "" for garment in outfit.garments)
+        return drawn or _photo(photo(), ["no garment found"])
+
+    for garment in outfit.garments:
+        _beside_results(garment, partial(marked, garment), release)
+    _draws(outfit, rows)
+
+
+def _beside_results(
+    answer: Lookalikes | TextResults | Garment, asked: Callable[[], str], release: Release
+) -> None:
     answer.results = results = Gallery(answer.results)
     for r in results:
-        _draws(r, partial(product, r.id, r.title or r.id, r.label, f"{r.score:.2f}"))
+        _draws(r, partial(_product, release, r.id, r.title or r.id, r.label, f"{r.score:.2f}"))
     _draws(answer, lambda: _row([asked(), results._repr_html_()], wrap="nowrap"))
+
+
+def _product(release: Release, id: str, *lines: object) -> str:
+    return _figure(release.products.thumbnails[release.position(id)], lines)
+
+
+def _photo(image: Image, lines: Iterable[object]) -> str:
+    [thumbnail] = views(image, [THUMBNAILS]).values()
+    return _figure(thumbnail.item(), lines)
 
 
 def _draws(answer: Drawn, draw: Callable[[], str]) -> None:

@@ -1,11 +1,13 @@
 """A release as an MLflow model. MLflow calls `_load_pyfunc`, so nothing is pickled."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
+from pydantic import BaseModel
 
 from lookalike.photos.box import Box
 from lookalike.release.answers import DEFAULT_RESULTS, Options
@@ -13,7 +15,16 @@ from lookalike.release.fetching import fetch_files
 from lookalike.release.query import Query
 from lookalike.release.shop import Shop
 
-COLUMNS = ["label", "confidence", "unsure", "attributes", "confidences", "results", "error"]
+COLUMNS = [
+    "label",
+    "confidence",
+    "unsure",
+    "attributes",
+    "confidences",
+    "results",
+    "error",
+    "garments",
+]
 INPUTS = {"photo": "binary", "id": "string", "text": "string", "box": "string"}
 PARAMS = [
     ParamSpec("k", "long", DEFAULT_RESULTS),
@@ -22,6 +33,7 @@ PARAMS = [
     ParamSpec("one_per_style", "boolean", False),
     ParamSpec("diversity", "double", 0.0),
     ParamSpec("include_sold_out", "boolean", False),
+    ParamSpec("outfit", "boolean", False),
 ]
 SIGNATURE = ModelSignature(
     inputs=Schema([ColSpec(kind, name, required=False) for name, kind in INPUTS.items()]),
@@ -38,12 +50,14 @@ class LookalikeModel:
 
     def predict(self, rows: pd.DataFrame, params: dict[str, Any] | None = None) -> pd.DataFrame:
         given = {spec.name: spec.default for spec in PARAMS} | (params or {})
-        words = given.pop("text")
+        words, outfit = given.pop("text"), given.pop("outfit")
         queries = [_query(row, words) for row in rows.to_dict("records")]
-        options = given["k"] and Options(filters=given.pop("filter"), **given)
-        answers = (
-            self._shop.iter_search(queries, options) if options else self._shop.iter_tags(queries)
-        )
+        answers: Iterable[BaseModel]
+        if given["k"] or outfit:
+            ask = self._shop.iter_outfits if outfit else self._shop.iter_search
+            answers = ask(queries, Options(filters=given.pop("filter"), **given))
+        else:
+            answers = self._shop.iter_tags(queries)
         cells = [dict.fromkeys(COLUMNS) | answer.model_dump() for answer in answers]
         return pd.DataFrame(cells, index=rows.index, columns=COLUMNS, dtype=object)
 

@@ -48,9 +48,12 @@ class Query:
     def has_photo(self) -> bool:
         return bool(self.name) or self.content is not None
 
+    def read(self) -> bytes:
+        return read_photo(self.name) if self.content is None else self.content
+
     def decoded(self) -> AbstractContextManager[Image.Image]:
         """Holds the photo's part of the budget."""
-        content = read_photo(self.name) if self.content is None else self.content
+        content = self.read()
         return self.box.cut_from(content, self.budget) if self.box else self.budget.decoded(content)
 
     def image(self) -> Image.Image:

@@ -94,7 +94,7 @@ class Ranking:
                 SearchParams(max(RERANKED, params.candidates), params.mask) if has_words else params
             )
             if label is not None:
-                mask = (self._labels == label) & (True if params.mask is None else params.mask)
+                mask = (self.labels == label) & (True if params.mask is None else params.mask)
                 wider = replace(wider, mask=mask)
             finds_same_product = own is None and not has_words
             nearest = self.index.nearest(
@@ -151,7 +151,7 @@ class Ranking:
         return tables
 
     @cached_property
-    def _labels(self) -> Array:
+    def labels(self) -> Array:
         known, codes = self._values_by_cell[LABEL], self.products.columns[LABEL].codes
         predicted = self.products.predictions[LABEL].numbers
         return np.where(known.sum(axis=1)[codes] > 0, known.argmax(axis=1)[codes], predicted)

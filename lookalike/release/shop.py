@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import compress, groupby, islice
 from math import isfinite
 from pathlib import Path
-from typing import Any, TypeVar, overload
+from typing import Any, Literal, TypeVar, overload
 
 import numpy as np
 from PIL import Image
@@ -22,16 +22,18 @@ from lookalike.release.answers import (
     Failure,
     Lookalikes,
     Options,
+    Outfit,
     Tag,
     TextResults,
 )
 from lookalike.release.engine import Engine
 from lookalike.release.folder import read_release
 from lookalike.release.notebook import Gallery, illustrate
+from lookalike.release.outfits import OutfitSearch
 from lookalike.release.query import AnyPhoto, Query
 from lookalike.storage.stored import Array
 
-Answer = TypeVar("Answer", bound=Tag | TextResults | Embedding)
+Answer = TypeVar("Answer", bound=Tag | TextResults | Outfit | Embedding)
 Region = str | Sequence[float] | None
 Photos = list[Any] | tuple[AnyPhoto, ...]
 IDS_AT_ONCE = 1000
@@ -61,6 +63,10 @@ class Shop:
         return self._deliver(photo, [Query.of(p, box) for p in _listed(photo)], self.iter_tags)
 
     @overload
+    def search(self, photo: AnyPhoto, *, outfit: Literal[True], **options: Any) -> Outfit: ...
+    @overload
+    def search(self, photo: Photos, *, outfit: Literal[True], **options: Any) -> list[Outfit]: ...
+    @overload
     def search(self, photo: AnyPhoto | None = None, **options: Any) -> Lookalikes: ...
     @overload
     def search(self, photo: Photos, **options: Any) -> list[Lookalikes]: ...
@@ -76,17 +82,20 @@ class Shop:
         diversity: float = 0,
         include_sold_out: bool = False,
         box: Region = None,
-    ) -> Lookalikes | list[Lookalikes]:
+        outfit: bool = False,
+    ) -> Lookalikes | Outfit | list[Lookalikes] | list[Outfit]:
         """The products most like a photo, or like the product with this `id`.
 
         `text` changes either, as in "in red". Alone, it gives `TextResults`, which has no label.
+        With `outfit`, each garment in the photo has results of its own.
         """
         options = Options(k, _listed(filters), one_per_style, diversity, include_sold_out)
         queries = [Query()] if photo is None else [Query.of(p, box) for p in _listed(photo)]
         if id is not None:
             self.release.position(id := str(id))
         queries = [replace(query, id=id, text=text) for query in queries]
-        return self._deliver(photo, queries, partial(self.iter_search, options=options))
+        ask = self.iter_outfits if outfit else self.iter_search
+        return self._deliver(photo, queries, partial(ask, options=options))
 
     def embed(self, photos: AnyPhoto | Photos, *, box: Region = None) -> Array:
         """The vectors that search compares, one row a photo."""
@@ -132,6 +141,18 @@ class Shop:
                     yield self.release.search_text(
                         self.engine.words(str(query.text)), options, mask
                     )
+
+    def iter_outfits(
+        self, queries: Sequence[Query], options: Options, mask: Array | None = None
+    ) -> Iterator[Outfit | Failure]:
+        if not all(query.has_photo and query.id is None for query in queries):
+            raise LookalikeError("A search by outfit takes a photo.")
+        search = self._outfit_search
+        return (search.answer(query, options, mask) for query in queries)
+
+    @cached_property
+    def _outfit_search(self) -> OutfitSearch:
+        return OutfitSearch(self.release, self.engine)
 
     def warm_up(self, hints: Sequence[PerformanceHint] = ("LATENCY",)) -> None:
         """Compiles every graph, and shows that the release answers."""

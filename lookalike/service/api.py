@@ -21,6 +21,7 @@ from lookalike.release.answers import (
     Failure,
     Lookalikes,
     Options,
+    Outfit,
     Similar,
     Tag,
     TextResults,
@@ -36,7 +37,7 @@ from lookalike.service.settings import MAX_DECODING_MEGAPIXELS
 from lookalike.service.versioning import VERSION_KEY
 
 Words = Annotated[str | None, Parameter(description="Words that change it, like `in red`.")]
-Answer = TypeVar("Answer", bound=Tag)
+Answer = TypeVar("Answer", bound=Tag | Outfit)
 Explain = Callable[[Shop, Query], tuple[Image, str]]  # The picture, and the label that it explains.
 LABEL_HEADER = "Lookalike-Label"
 
@@ -93,8 +94,9 @@ def create_api(champion: Champion, threads: int, explain: Explain | None) -> API
         [found] = await to_thread.run_sync(lambda: list(work()), limiter=working)
         if isinstance(found, Failure):
             raise PhotoError(found.error)
-        assert isinstance(found, Tag)
-        PHOTOS.labels(str(found.unsure).lower()).inc()
+        assert not isinstance(found, TextResults)
+        is_unsure = not found.garments if isinstance(found, Outfit) else found.unsure
+        PHOTOS.labels(str(is_unsure).lower()).inc()
         return found
 
     @api.post("/tag", dependencies=only("box"))
@@ -102,11 +104,20 @@ def create_api(champion: Champion, threads: int, explain: Explain | None) -> API
         """What the photo shows."""
         return await answer(lambda: live.shop.iter_tags([query(photo, box)]))
 
-    @api.post("/search", dependencies=only("box", "text", *options))
+    @api.post("/search", dependencies=only("box", "text", "outfit", *options))
     async def search(
-        live: Serving, asked: Asked, photo: UploadFile, box: BoxText = None, text: Words = None
-    ) -> Lookalikes:
-        """What the photo shows, and the k products that look most like it."""
+        live: Serving,
+        asked: Asked,
+        photo: UploadFile,
+        box: BoxText = None,
+        text: Words = None,
+        outfit: Annotated[bool, Parameter(description="Find each garment in the photo.")] = False,
+    ) -> Lookalikes | Outfit:
+        """What the photo shows, and the k products that look most like it, or like each garment."""
+        if outfit:
+            return await answer(
+                lambda: live.shop.iter_outfits([query(photo, box, text)], asked, live.mask)
+            )
         return await answer(
             lambda: live.shop.iter_search([query(photo, box, text)], asked, live.mask)
         )

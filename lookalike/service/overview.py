@@ -75,5 +75,5 @@ class Overview(BaseModel):
             example_products=examples,
             max_upload_megabytes=MAX_UPLOAD_MEGABYTES,
             explains=explains and bool(release.models.classifier.classes),
-            finds_outfits=False,
+            finds_outfits=release.models.garments is not None,
         )

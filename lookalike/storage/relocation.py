@@ -92,6 +92,7 @@ def _rewrite_config(file: Path, move: Move) -> None:
         config = json.loads(text := file.read_text())
         places = [(config["catalog"], "source"), (config["catalog"], "image_root")]
         places += [(member, "weights") for member in config["members"]]
+        places += [(config, "detector_weights")]
     except (FileNotFoundError, ValueError, KeyError, TypeError):  # Damaged, or someone else's.
         return
     for section, key in places:

@@ -7,13 +7,14 @@ from pathlib import Path
 
 from huggingface_hub import hf_hub_download
 
-from lookalike.config.backbones import BACKBONES, Hub
+from lookalike.config.backbones import BACKBONES, DETECTOR, Hub
 from lookalike.errors import LookalikeError
 from lookalike.storage.fingerprints import checksum, fingerprint
 from lookalike.storage.home import home
 from lookalike.storage.moves import all_moves
 
 FILES, TOKENIZER = ("config.json", "model.safetensors"), "tokenizer.model"
+DETECTOR_FILES = ("model.safetensors", "vocab.json", "merges.txt")
 
 
 @dataclass(frozen=True)
@@ -25,13 +26,22 @@ class Weights:
 
 
 def find_weights(member: str, backbone: str, path: str | None) -> Weights:
-    preset = BACKBONES[backbone]
-    # A release names them where they lay when it was made.
-    given = Path(all_moves(home()).given(path)).expanduser().absolute() if path else None
+    preset, given = BACKBONES[backbone], _moved(path)
     if isinstance(preset, Hub):
         names = (*FILES, TOKENIZER) if preset.aligned_width else FILES
-        return _hub_folder(member, given or _download(member, preset, names), names)
+        folder = given or _download(preset, names, f"`weights` of the member {member}")
+        return _hub_folder(member, folder, names)
     return _keras_file(member, backbone, given) if given else Weights(None, backbone)
+
+
+def find_detector_weights(path: str | None) -> Weights:
+    folder = _moved(path) or _download(DETECTOR, DETECTOR_FILES, "`detector_weights`")
+    return _hub_folder("the detector", folder, DETECTOR_FILES)
+
+
+def _moved(path: str | None) -> Path | None:
+    """A release names weights where they lay when it was made."""
+    return Path(all_moves(home()).given(path)).expanduser().absolute() if path else None
 
 
 def _keras_file(member: str, backbone: str, given: Path) -> Weights:
@@ -57,13 +67,13 @@ def _checksum(file: Path, _changed_at: int) -> str:
     return checksum(file)
 
 
-def _download(member: str, preset: Hub, names: Sequence[str]) -> Path:
+def _download(preset: Hub, names: Sequence[str], key: str) -> Path:
     try:
         files = [hf_hub_download(preset.repository, n, revision=preset.revision) for n in names]
     except Exception as error:  # The hub's and its HTTP client's errors share no other base.
         raise LookalikeError(
             f"Can't download {preset.repository} from Hugging Face ({type(error).__name__}). "
             f"Check the connection, or put its {' and '.join(names)} in a folder and give that "
-            f"as `weights` of the member {member}."
+            f"as {key}."
         ) from error
     return Path(files[0]).parent
