@@ -63,7 +63,7 @@ class GarmentFinder(Stored):
             strengths = probabilities / 0.5
         else:
             probabilities = softmax(2 * np.log(proposals.scores) + logits[:, :-1] / 2)
-            agreement = probabilities**0.5 * softmax(logits / 2)[:, :-1] ** 0.25
+            agreement = probabilities**0.5 * softmax(logits[:, :-1] / 2) ** 0.25
             thresholds = [kind.threshold for kind in self.kinds]
             strengths = proposals.scores.max(axis=1, keepdims=True) * agreement / thresholds
 

@@ -82,7 +82,6 @@ class OutfitSearch:
             if len(chosen) < 2 and (area(boxes) > MIN_PRODUCT_AREA).all() and self._sells(context):
                 yield _around(proposals.boxes), None, 1, context
                 return
-            chosen = [choice for choice in chosen if crops.in_distribution[choice.proposal]]
         for choice in sorted(chosen, key=lambda choice: -area(proposals.boxes[choice.proposal])):
             if self._is_sold[choice.kind]:
                 own = crops.rows(np.array([choice.proposal]))

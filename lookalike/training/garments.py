@@ -10,12 +10,12 @@ from lookalike.models.garments import GarmentFinder
 from lookalike.models.heads import aligned
 from lookalike.models.tagger import AttributeTagger
 from lookalike.storage.stored import Array
-from lookalike.training.outliers import MAX_PHOTOS
+from lookalike.training.outliers import MAX_PHOTOS, OTHER_THINGS
 from lookalike.training.zero_shot import embed_names
 
 OTHER_WARES = (
     *("underwear", "bra", "pyjamas", "ring", "cufflinks", "perfume", "cosmetics", "lipstick"),
-    *("gift set", "ball", "toy", "furniture", "electronics", "food"),
+    *("gift set", "ball", "toy", "electronics"),
 )
 MAX_WEARER_VALUES, MIN_EXPLAINED_VARIANCE = 8, 0.4
 
@@ -28,7 +28,7 @@ def fit_garment_finder(
     cache: FeatureCache,
 ) -> GarmentFinder:
     """`image` is the aligned space's encoder."""
-    words = [*(word for kind in KINDS for word in kind.words), *OTHER_WARES]
+    words = [*(word for kind in KINDS for word in kind.words), *OTHER_WARES, *OTHER_THINGS]
     men, women = embed_names(["men", "women"], image, cache)
     sample = examples.first(MAX_PHOTOS)
     leanings = aligned(cache.read(image, sample.photos), image.aligned_width) @ (men - women)

@@ -1,7 +1,6 @@
 import csv
 from io import BytesIO
 
-import mlflow
 import pandas as pd
 import pytest
 from PIL import Image
@@ -13,7 +12,10 @@ from lookalike.config import parse_config
 from lookalike.config.catalog import DEMO_SAMPLE
 from lookalike.config.defaults import with_defaults
 from lookalike.errors import LookalikeError
+from lookalike.lifecycle.champion import Champion
 from lookalike.photos import budget
+from lookalike.release.pyfunc import LookalikeModel
+from lookalike.tracking.lookup import find_version
 from tests.commands import json_lines, lookalike, serving, train
 
 NAME, SOLD, SIDE = "outfits", ("t-shirt", "pants", "outwear"), 400
@@ -80,7 +82,7 @@ def test_a_box_filters_and_words_apply_and_the_photo_is_decoded_once(folder, out
     [plain] = outfits.search(folder / "scene.jpg", **asked).garments
     assert len(decoded) == 1
     assert SIDE <= plain.box[0] < plain.box[2] <= 2 * SIDE
-    assert {result.id for result in plain.results} == {"pants-0", "pants-1", "pants-2"}
+    assert {result.attributes["price"] for result in plain.results} == {"10", "11", "12"}
     [changed] = outfits.search(folder / "scene.jpg", text="in red", **asked).garments
     assert [r.score for r in changed.results] != [r.score for r in plain.results]
 
@@ -126,7 +128,7 @@ def test_the_service_answers_alike_without_hidden_products(folder, expected):
 
 
 def test_the_mlflow_model_answers_alike(folder, expected):
-    model = mlflow.pyfunc.load_model(f"models:/{NAME}@champion")
+    model = LookalikeModel(Champion(find_version(NAME, None)).folder)
     rows = pd.DataFrame({"photo": [(folder / "scene.jpg").read_bytes(), b"words"]})
     found = model.predict(rows, params={"outfit": True, "k": 3})
     assert found["garments"].tolist() == [expected, None]
