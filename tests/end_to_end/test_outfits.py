@@ -1,7 +1,7 @@
 import csv
+import json
 from io import BytesIO
 
-import pandas as pd
 import pytest
 from PIL import Image
 from skimage import data
@@ -12,11 +12,9 @@ from lookalike.config import parse_config
 from lookalike.config.catalog import DEMO_SAMPLE
 from lookalike.config.defaults import with_defaults
 from lookalike.errors import LookalikeError
-from lookalike.lifecycle.champion import Champion
 from lookalike.photos import budget
-from lookalike.release.pyfunc import LookalikeModel
-from lookalike.tracking.lookup import find_version
-from tests.commands import json_lines, lookalike, serving, train
+from lookalike.tracking.connection import tracking_uri
+from tests.commands import json_lines, lookalike, run, serving, train
 
 NAME, SOLD, SIDE = "outfits", ("t-shirt", "pants", "outwear"), 400
 MEMBERS = [{"backbone": "siglip2-base", "size": 160, "int8": True, "trials": 0}]
@@ -128,11 +126,16 @@ def test_the_service_answers_alike_without_hidden_products(folder, expected):
 
 
 def test_the_mlflow_model_answers_alike(folder, expected):
-    model = LookalikeModel(Champion(find_version(NAME, None)).folder)
-    rows = pd.DataFrame({"photo": [(folder / "scene.jpg").read_bytes(), b"words"]})
-    found = model.predict(rows, params={"outfit": True, "k": 3})
-    assert found["garments"].tolist() == [expected, None]
-    assert found["error"].notna().tolist() == [False, True]
+    program = f"""
+import mlflow, pandas
+model = mlflow.pyfunc.load_model("models:/{NAME}@champion")
+rows = pandas.DataFrame(dict(photo=[open("scene.jpg", "rb").read(), b"words"]))
+print(model.predict(rows, params=dict(outfit=True, k=3)).to_json(orient="records"))
+"""
+    done = run("python", "-c", program, env={"MLFLOW_TRACKING_URI": tracking_uri()}, cwd=folder)
+    good, bad = json.loads(done.stdout)
+    assert (good["garments"], bad["garments"]) == (expected, None)
+    assert "not a photo" in bad["error"]
 
 
 @pytest.mark.usefixtures("shop")
