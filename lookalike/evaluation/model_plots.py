@@ -7,12 +7,11 @@ import numpy as np
 from lookalike.catalog.products import Examples
 from lookalike.embedding.cache import FeatureCache
 from lookalike.evaluation.classification import LabelledPredictions
-from lookalike.evaluation.explanation import GradCam, overlay
+from lookalike.evaluation.explanation import GradCam, clearest_member, overlay
 from lookalike.evaluation.metrics import accuracy
 from lookalike.evaluation.plots import plot_confusion, plot_roc
 from lookalike.evaluation.sheets import COLUMNS, Tile, draw_sheet, in_rows, pictures
 from lookalike.models.classifier import Classifier
-from lookalike.models.member import best
 from lookalike.models.model_set import ModelSet
 
 MISTAKES_SHOWN = 24
@@ -68,7 +67,7 @@ def _draw_explanations(
     cache: FeatureCache,
     file: Path,
 ) -> None:
-    member = best(classifier.voters)
+    member = clearest_member(classifier)
     rows = np.random.default_rng(0).permutation(len(test))[:COLUMNS]
     images, predicted = pictures([test.photos[n] for n in rows], cache), predictions.predicted[rows]
     heat = GradCam(member, cache.graph(member.encoder).trained).heat(images, predicted)
