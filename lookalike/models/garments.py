@@ -12,6 +12,8 @@ from lookalike.models.proposals import Proposals
 from lookalike.storage.stored import Array, Stored
 
 MAX_IOU = 0.7
+# Of a thing that nobody wears, whose kind the aligned space tells alone.
+MIN_KIND_PROBABILITY = 0.5
 # What a product's logit for a kind gains if its whole class is of that kind.
 CLASS_BONUS = 5
 # A shop sells a kind that has most of a class, or this fraction of its products.
@@ -60,7 +62,7 @@ class GarmentFinder(Stored):
         logits = self.kind_logits(aligned)
         if proposals.person is None:  # The detector calls most things that lie flat a bag.
             probabilities = softmax(logits)[:, :-1]
-            strengths = probabilities / 0.5
+            strengths = probabilities / MIN_KIND_PROBABILITY
         else:
             probabilities = softmax(2 * np.log(proposals.scores) + logits[:, :-1] / 2)
             agreement = probabilities**0.5 * softmax(logits[:, :-1] / 2) ** 0.25

@@ -16,7 +16,7 @@ MIN_PERSON_SCORE, MIN_OBJECT_SCORE = 0.2, 0.2
 MIN_WORN_INSIDE, MIN_CARRIED_INSIDE = 0.6, 0.2
 # A box stands for a kind only if its score for that is this much of its best.
 MIN_RELATIVE_SCORE = 0.6
-SAME_BOX_IOU, EDGE = 0.85, 0.015
+SAME_BOX_IOU, EDGE = 0.85, 0.03
 
 
 class Proposals(NamedTuple):

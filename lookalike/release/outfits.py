@@ -1,6 +1,6 @@
 """Answering a photo of an outfit: each garment is searched for among products of its kind."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -10,7 +10,8 @@ from lookalike.catalog.sources.disk import as_text
 from lookalike.embedding.encoder import views
 from lookalike.errors import LookalikeError, PhotoError
 from lookalike.models.boxes import WHOLE, area
-from lookalike.models.garments import Choice, kinds_by_class
+from lookalike.models.garments import MIN_KIND_PROBABILITY, Choice, kinds_by_class
+from lookalike.models.heads import softmax
 from lookalike.models.model_set import ModelOutputs
 from lookalike.models.proposals import Proposals, propose
 from lookalike.photos.crops import framed
@@ -23,8 +24,6 @@ from lookalike.storage.stored import Array
 MARGIN = 0.08
 # A lone product that fills this much of a photo is searched for by the whole photo.
 MIN_PRODUCT_AREA = 0.1
-# Of a garment's own probabilities, beside its wearer's: a crop of jeans says little of who it is.
-OWN_EVIDENCE = 0.5
 
 # A garment's box, its kind, the confidence in that, and the models' outputs for it.
 Found = tuple[Array, int | None, float, ModelOutputs]
@@ -77,11 +76,9 @@ class OutfitSearch:
         context, crops = outputs.rows(slice(1)), outputs.rows(slice(1, None))
         assert crops.aligned is not None
         chosen = self._finder.choose(proposals, crops.aligned)
-        if proposals.person is None:
-            boxes = proposals.boxes[[choice.proposal for choice in chosen]]
-            if len(chosen) < 2 and (area(boxes) > MIN_PRODUCT_AREA).all() and self._sells(context):
-                yield _around(proposals.boxes), None, 1, context
-                return
+        if _may_be_one_product(proposals, chosen) and self._shows_a_product(context, proposals):
+            yield _around(proposals), None, 1, context
+            return
         for choice in sorted(chosen, key=lambda choice: -area(proposals.boxes[choice.proposal])):
             if self._is_sold[choice.kind]:
                 own = crops.rows(np.array([choice.proposal]))
@@ -90,25 +87,28 @@ class OutfitSearch:
                 )
                 yield proposals.boxes[choice.proposal], choice.kind, choice.confidence, informed
 
-    def _sells(self, photo: ModelOutputs) -> bool:
+    def _shows_a_product(self, context: ModelOutputs, proposals: Proposals) -> bool:
         """A shop may sell things of no kind, such as perfume."""
-        assert photo.aligned is not None
-        kind = int(self._finder.kind_logits(photo.aligned).argmax())
+        assert context.aligned is not None
+        [probabilities] = softmax(self._finder.kind_logits(context.aligned))
+        kind = int(probabilities.argmax())
         is_sold = kind == self._finder.no_kind or self._is_sold[kind]
-        return bool(photo.in_distribution[0] and is_sold)
+        is_detected = proposals.person is None and len(proposals.boxes)
+        is_clear = is_detected or probabilities[kind] > MIN_KIND_PROBABILITY
+        return bool(context.in_distribution[0] and is_sold and is_clear)
 
     def _informed(
         self, crop: ModelOutputs, choice: Choice, wearer: ModelOutputs | None
     ) -> ModelOutputs:
-        """With a label that is of its kind, and with its wearer's value in the wearer's column."""
+        """With a label of its kind, and its wearer's value: jeans hardly say whose they are."""
         probabilities = dict(crop.probabilities)
         if LABEL in probabilities:
             fractions = self._kinds_by_class[:, choice.kind]
             is_of_kind = fractions >= fractions.max() / 2
-            probabilities[LABEL] = _normalised((probabilities[LABEL] + 1e-12) * is_of_kind)
+            weights = (probabilities[LABEL] + 1e-12) * is_of_kind
+            probabilities[LABEL] = weights / weights.sum()
         if wearer and (column := self._finder.wearer_column):
-            both = probabilities[column] ** OWN_EVIDENCE * wearer.probabilities[column]
-            probabilities[column] = _normalised(both + 1e-12)
+            probabilities[column] = wearer.probabilities[column]
         return crop._replace(probabilities=probabilities)
 
     @cached_property
@@ -117,9 +117,14 @@ class OutfitSearch:
         return kinds_by_class(self._kinds, labels, self._finder.no_kind + 1, classes)
 
 
-def _around(boxes: Array) -> Array:
-    return np.r_[boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)] if len(boxes) else WHOLE
+def _may_be_one_product(proposals: Proposals, chosen: Sequence[Choice]) -> bool:
+    """The detector takes some things, such as a draped scarf, for a person who wears nothing."""
+    if proposals.person is None and len(chosen) == 1:
+        return bool(area(proposals.boxes[chosen[0].proposal]) > MIN_PRODUCT_AREA)
+    return not chosen
 
 
-def _normalised(weights: Array) -> Array:
-    return weights / weights.sum(axis=1, keepdims=True)
+def _around(proposals: Proposals) -> Array:
+    if proposals.person is not None or not len(boxes := proposals.boxes):
+        return proposals.context
+    return np.concatenate([boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)])
