@@ -6,13 +6,13 @@ import numpy as np
 
 from lookalike.embedding.encoder import Encoder
 from lookalike.embedding.vocabulary import GarmentKind
-from lookalike.models.boxes import iou
+from lookalike.models.boxes import inside, iou
 from lookalike.models.heads import LOGIT_SCALE, softmax
 from lookalike.models.proposals import Proposals
 from lookalike.storage.stored import Array, Stored
 
-MAX_IOU = 0.7
-# Of a thing that nobody wears, whose kind the aligned space tells alone.
+MAX_IOU, MIN_PART_INSIDE = 0.7, 0.9
+# From which the aligned space alone tells a kind.
 MIN_KIND_PROBABILITY = 0.5
 # What a product's logit for a kind gains if its whole class is of that kind.
 CLASS_BONUS = 5
@@ -75,7 +75,18 @@ class GarmentFinder(Stored):
             choice = Choice(row, kind, float(probabilities[row, kind]))
             if not any(self._conflict(choice, other, proposals.boxes) for other in chosen):
                 chosen.append(choice)
-        return chosen
+        looks = softmax(logits) > MIN_KIND_PROBABILITY
+        return [
+            choice
+            for rank, choice in enumerate(chosen)
+            if not any(self._is_part(choice, c, proposals.boxes, looks) for c in chosen[:rank])
+        ]
+
+    def _is_part(self, one: Choice, whole: Choice, boxes: Array, looks: Array) -> bool:
+        """Such as a T-shirt's hem: it lies in a surer garment, and looks like that one's kind."""
+        lies_within = inside(boxes[one.proposal], boxes[whole.proposal]) > MIN_PART_INSIDE
+        is_alike = looks[one.proposal, whole.kind]
+        return bool(self.kinds[one.kind].is_clothing and lies_within and is_alike)
 
     def _conflict(self, one: Choice, other: Choice, boxes: Array) -> bool:
         covered = set(self.kinds[one.kind].covers) & set(self.kinds[other.kind].covers)

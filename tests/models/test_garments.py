@@ -59,6 +59,13 @@ def test_a_dresss_lower_half_is_no_skirt():
     assert outfit(MAIN, dress, skirt) == {"dress": 0.35}
 
 
+def test_a_hem_that_looks_like_its_shirt_is_no_skirt():
+    shirt, hem = ("shirt", 0.4, (0.3, 0.2, 0.7, 0.7)), ("skirt", 0.3, (0.3, 0.5, 0.7, 0.7))
+    proposals = propose(detections(MAIN, shirt, hem), KINDS, np.ones(len(KINDS), bool))
+    aligned = looking_like("top", "top") + 0.9 * looking_like("top", "skirt") * [[0], [1]]
+    assert [NAMES[choice.kind] for choice in FINDER.choose(proposals, aligned)] == ["top"]
+
+
 def test_a_kind_that_is_not_sold_is_not_looked_at():
     assert outfit(MAIN, ("bag", 0.5, (0.3, 0.5, 0.4, 0.6)), unsold=["bag"]) == {}
 
