@@ -1,6 +1,8 @@
 """Search by words: their meaning in the aligned space, joined with keyword matches."""
 
+import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -17,7 +19,9 @@ FULL_MATCH, KEYWORD_WEIGHT = 0.25, 0.2
 MIN_KEYWORD_SCORE = 0.02
 # Beside a photo's similarity: the weight of the words' cosine, and of their keyword score.
 CHANGE_WEIGHT, KEYWORD_CHANGE_WEIGHT = 40, 2
-MIN_CODE_LENGTH = 4
+# Among other words, a shorter number is a price, a size or a year.
+CODE = re.compile(r"\d{6,}|(?=.*\d)(?=.*[^\W\d])\S{4,}")
+CONNECTIVE = re.compile(r" (in|for|but|and|or|as|with|without|no|not)(?= )")
 
 
 class Words(NamedTuple):
@@ -69,20 +73,35 @@ class TextIndex(Stored):
 
 def named_products(text: str, table: ProductTable) -> list[int]:
     """Those whose id, style or SKU is the text, or a word of it that looks like a code."""
-    codes = [w for w in text.split() if len(w) >= MIN_CODE_LENGTH and any(map(str.isdigit, w))]
+    codes = filter(CODE.fullmatch, text.split())
     spellings = (s for code in (text, *codes) for s in (code, code.upper(), code.lower()))
     return [
         product for spelling in dict.fromkeys(spellings) for product in table.matching(spelling)
     ]
 
 
-def named_values(text: str, values: Sequence[str]) -> Array:
-    """A flag for each value that the text has in whole words. "Navy blue" doesn't name Blue too."""
+def named_values(text: str, values: Sequence[str], are_classes: bool = False) -> Array:
+    """A flag for each value that the text asks for in whole words: "navy blue" doesn't name Blue.
 
-    def stem(phrase: str) -> str:
-        return f" {' '.join(word.removesuffix('s') for word in words(phrase))} "
+    A class must end its phrase and not follow "with", or "with short sleeves" would name Shorts.
+    """
+    skipped = {"without", "no", "not", *(["with"] if are_classes else [])}
+    asked, stems = _stemmed(text), list(map(_stemmed, values))
 
-    asked, stems = stem(text), list(map(stem, values))
-    found = {own for own in stems if own.strip() and own in asked}
+    def is_asked_for(stem: str) -> bool:
+        before, found, after = asked.partition(stem)
+        connectives = CONNECTIVE.findall(f"{before} ")
+        ends_phrase = not after or CONNECTIVE.match(f" {after}")
+        return bool(
+            found and skipped.isdisjoint(connectives[-1:]) and (ends_phrase or not are_classes)
+        )
+
+    found = {stem for stem in stems if stem.strip() and is_asked_for(stem)}
     longest = {own for own in found if not any(own != other and own in other for other in found)}
     return np.array([own in longest for own in stems])
+
+
+@lru_cache(maxsize=4096)
+def _stemmed(phrase: str) -> str:
+    singular = (re.sub(r"(?<=ss|[cs]h)es$|(?<=..[^s])s$", "", word) for word in words(phrase))
+    return f" {' '.join(singular)} "

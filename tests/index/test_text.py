@@ -49,6 +49,39 @@ def test_stock_and_filters_apply_to_words_and_to_codes(release):
     assert search(release, "SKU-177") == search(release, "puma", filters=["label=b"]) == []
 
 
+def test_a_price_among_the_words_is_no_id(cache):
+    products = [product(n, "a", title=title) for n, title in enumerate(TITLES, 2000)]
+    release = made_release(cache, products, FEATURES)
+    assert (search(release, "jeans under 2000"), search(release, "2000")) == ([2003], [2000])
+
+
+@pytest.mark.parametrize(
+    ("texts", "asked"),
+    [
+        (["夏季蓝色衬衫", "夏季红色连衣裙女"], "红色"),
+        (["कुर्ता", "कुर्ती"], "कुर्ती"),
+        (["パック", "黒いバッグ"], "バッグ"),
+    ],
+)
+def test_keywords_in_other_scripts(texts, asked):
+    other, wanted = KeywordIndex.build(texts).scores(asked)
+    assert wanted > 0.5 > other
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ("as a dress", [0]),
+        ("shorts in red", [1]),
+        ("short sleeves", []),
+        ("with a tie", []),
+        ("tie dye", []),
+    ],
+)
+def test_a_class_is_named_only_as_the_thing_that_is_wanted(text, named):
+    assert np.flatnonzero(named_values(text, ["Dresses", "Shorts", "Ties"], True)).tolist() == named
+
+
 def test_a_release_without_a_text_index_builds_one(release):
     bare = type(release)(models=release.models, index=release.index, products=release.products)
     assert search(bare, "belt") == [4]
@@ -69,7 +102,13 @@ def test_keyword_scores_run_from_0_to_1_on_any_text(texts, asked):
 
 @pytest.mark.parametrize(
     ("text", "named"),
-    [("in navy blue", [1]), ("BLUE or reds", [0, 2]), ("bored", []), ("for women", [])],
+    [
+        ("in navy blue", [1]),
+        ("BLUE or reds", [0, 2]),
+        ("bored", []),
+        ("for women", []),
+        ("not red but blue", [0]),
+    ],
 )
 def test_words_name_whole_values(text, named):
     assert np.flatnonzero(named_values(text, ["Blue", "Navy Blue", "Red", "Men"])).tolist() == named
