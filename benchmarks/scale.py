@@ -59,13 +59,13 @@ def enlarge(real: Release, count: int, folder: Path) -> None:
     order = random.permutation(len(table))
     outside, inside = np.split(order, [QUERIES + TUNING_QUERIES])
     sources = random.choice(inside, count)
-    vectors = real.index.first_vectors(np.arange(len(table)))[sources]
+    vectors = real.index.neighbours.vectors(real.index.first_rows(np.arange(len(table))))[sources]
     for block in np.array_split(space.embeddings_in(vectors), 100):
         block[:] = l2_normalize(
             block + NOISE * l2_normalize(random.standard_normal(block.shape, "f4"))
         )
 
-    embeddings = space.embeddings_in(real.index.first_vectors(outside))
+    embeddings = real.ranking.embeddings(outside)
     probabilities = {}
     for column, values in real.models.values.items():
         scores = random.normal(size=(len(outside), len(values))).astype("f4")
@@ -121,9 +121,7 @@ def measure_in(folder: Path) -> None:
     for name, filters in FILTERS.items():
         options, milliseconds = Options(filters=filters), []
         params: SearchParams = release.search_params(options)
-        found = release.ranking.by_photo(
-            outputs.rows(slice(QUERIES)), params, embedding_first=False
-        )
+        found = release.ranking.by_photo(outputs.rows(slice(QUERIES)), params)
         pairs = zip(found, asked.exact[name], strict=True)
         recall = np.mean([np.isin(exact, [m.product for m in ours]) for ours, exact in pairs])
         for row in range(QUERIES):

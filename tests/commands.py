@@ -43,7 +43,9 @@ def status(name):
 
 def write_config(folder, **settings):
     file = folder / "config.yaml"
-    file.write_text(yaml.dump({"parameters": {"config": {"members": [SMALL_MEMBER]} | settings}}))
+    # The watchdog starts a process for each step, which is much of a tiny run's time.
+    defaults = {"members": [SMALL_MEMBER], "scale": {"stall_minutes": None}}
+    file.write_text(yaml.dump({"parameters": {"config": defaults | settings}}))
     return file
 
 

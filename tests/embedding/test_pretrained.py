@@ -77,20 +77,20 @@ def test_the_compiled_graph_gives_what_keras_gives(backbone, monkeypatch, precis
 
 
 def test_weights_come_from_a_folder_too(tmp_path):
-    downloaded = find_weights(MemberConfig(backbone="mobilenet-v3"))
+    downloaded = find_weights("m", "mobilenet-v3", None)
     shutil.copytree(downloaded.path, tmp_path / "copy")
     member = MemberConfig(backbone="mobilenet-v3", weights=str(tmp_path / "copy"))
-    assert find_weights(member).digest == downloaded.digest
+    assert find_weights("m", member.backbone, member.weights).digest == downloaded.digest
 
     (tmp_path / "copy/model.safetensors").write_bytes(b"not weights")
-    assert find_weights(member).digest != downloaded.digest
+    assert find_weights("m", member.backbone, member.weights).digest != downloaded.digest
     with pytest.raises(LookalikeError, match="Can't load mobilenet-v3 at 224 pixels from"):
         build(member)
 
 
 def test_an_empty_folder_is_an_error(tmp_path):
     with pytest.raises(LookalikeError, match=r"has no config\.json or model\.safetensors"):
-        find_weights(MemberConfig(backbone="mobilenet-v3", weights=str(tmp_path)))
+        find_weights("m", "mobilenet-v3", str(tmp_path))
 
 
 def test_weights_that_cannot_be_downloaded_stop_the_run(tmp_path):

@@ -1,4 +1,4 @@
-"""Every shipped config, made tiny."""
+"""The shipped configs, made tiny. Other tests train the default as it is."""
 
 import csv
 from io import BytesIO
@@ -17,7 +17,7 @@ from lookalike.config.backbones import BACKBONES, Application
 from lookalike.tracking.connection import tracking_uri
 from tests.commands import json_lines, lookalike, status, write_config
 
-SIZES = {"cnn": 28, "vit": 30, "dinov2-small": 56, "dinov2-base": 28, "mobilenet-v3": 64}
+SIZES = {"cnn": 28, "vit": 30, "dinov2-small": 56, "siglip2-base": 160, "mobilenet-v3": 64}
 TRAINING = {"epochs": 6, "batch": 8, "learning_rate": 0.003, "patience": None}
 
 
@@ -52,7 +52,8 @@ def trained(shop, made_weights, tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    "config", sorted(file.stem for file in SHIPPED.glob("*.yaml") if file.stem != "refresh")
+    "config",
+    sorted(file.stem for file in SHIPPED.glob("*.yaml") if file.stem not in ("refresh", "default")),
 )
 def test_a_config_gives_a_release_that_tells_the_classes_apart(trained, shop, config):
     labels = ["hat", "shirt", "shoe"]

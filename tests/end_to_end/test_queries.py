@@ -52,6 +52,8 @@ def test_search_finds_a_product_whose_class_was_too_small(shop):
         "shared": [],
         "link": None,
         "thumbnail": "/v1/products/bag-0/thumbnail",
+        "image": None,
+        "rule": None,
     }
 
 
@@ -169,7 +171,7 @@ def release_copy(shop, tmp_path):
 
 def test_an_altered_release_is_refused(release_copy):
     suffixes = {file.suffix for file in release_copy.rglob("*.*")}
-    assert suffixes == {".json", ".npy", ".xml", ".bin", ".trained"}
+    assert suffixes == {".json", ".npy", ".xml", ".bin"}
     (file := contents_file(release_copy)).write_bytes(b"altered")
     with pytest.raises(LookalikeError, match=f"damaged: {file.name}"):
         read_release(release_copy)

@@ -26,7 +26,7 @@ def with_other_ids(folder, into):
         products[n] = replace(products[n], id=id, style=f"style-{n // 2}", skus=(f"sku-{n}",))
     catalog = provenance.catalog.model_copy(update={"products": products})
     thumbnails = [product.id.encode() for product in products]
-    table = ProductTable.of(catalog, thumbnails, table.predictions, table.in_distribution)
+    table = ProductTable.of(catalog, thumbnails, table.predictions, table.in_distribution, {})
     release = Release(**dict(release) | {"products": table})
     (target := into / RELEASE_FOLDER).mkdir(parents=True)
     write = partial(write_by_checksum, target)

@@ -55,7 +55,7 @@ def test_training_again_embeds_only_what_changed(tmp_path):
 
 def test_the_sample_neither_replaces_nor_blocks_a_real_release(tmp_path, shop):
     small_sample = write_config(
-        tmp_path, name="mixed", catalog={"keep": {"label": ["Bag", "Coat"]}}
+        tmp_path, name="mixed", catalog={"keep": {"label": ["Bag", "Coat", "hat", "shoes"]}}
     )
     assert "Now the champion" in lookalike("demo", "--no-serve", "--config", small_sample).stdout
     assert "Now the champion" in lookalike("train", SAMPLE, "--config", small_sample).stdout

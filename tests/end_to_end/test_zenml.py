@@ -5,7 +5,6 @@ import os
 
 import pytest
 
-from lookalike.config import MemberConfig
 from lookalike.embedding.backbones.weights import find_weights
 from lookalike.environment import USAGE_REPORTING_OFF
 from tests.commands import SMALL_MEMBER, run, write_config
@@ -27,7 +26,7 @@ sys.addaudithook(watch)
 
 @pytest.fixture
 def as_user(tmp_path):
-    find_weights(MemberConfig(**SMALL_MEMBER))
+    find_weights("", SMALL_MEMBER["backbone"], None)
     (tmp_path / "sitecustomize.py").write_text(WATCHER)
     # Some dependencies hold their reports back in CI, which would hide them here.
     hidden = [name for name in os.environ if name.startswith(("CI", "GITHUB_", "PYTEST_"))]

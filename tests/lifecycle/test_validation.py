@@ -43,7 +43,7 @@ def anomalies(products, **more):
     champion = SimpleNamespace(
         provenance=SimpleNamespace(catalog=old, config=CONFIG),
         release=SimpleNamespace(
-            products=ProductTable.of(old, [b""] * 400, predictions, np.ones(400, bool))
+            products=ProductTable.of(old, [b""] * 400, predictions, np.ones(400, bool), VALUES)
         ),
         models=SimpleNamespace(values=VALUES, classifier=SimpleNamespace(classes=VALUES[LABEL])),
         metrics={"accuracy": 0.99},

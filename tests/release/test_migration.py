@@ -25,8 +25,9 @@ def recorded(tmp_path, monkeypatch):
 
 
 def nearly(answer):
-    """Processors round differently."""
+    """Processors round differently, and results have gained two keys."""
     if isinstance(answer, dict):
+        answer = answer | ({"image": None, "rule": None} if "score" in answer else {})
         return {key: nearly(value) for key, value in answer.items()}
     if isinstance(answer, list):
         return list(map(nearly, answer))
