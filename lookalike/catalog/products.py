@@ -16,6 +16,8 @@ from lookalike.storage.stored import Array, Stored
 UNLEARNED = -1
 # Where the label is one column among the attributes, it goes by a name that none of them has.
 LABEL = ""
+# What a reviewer may settle beside the columns: a style, and that two products are no copies.
+STYLE, DIFFERS_FROM = "(style)", "(differs from)"
 PRIVATE_COLUMN, KEPT_PHOTO = "private column", "unreachable photo"
 
 
@@ -34,6 +36,7 @@ class Row:
     attributes: dict[str, str] = field(default_factory=dict)
     in_stock: bool = True
     skus: tuple[str, ...] = ()
+    reviewed: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,12 +79,21 @@ class Product:
     fold: int = 0
     in_stock: bool = True
     skus: tuple[str, ...] = ()  # What the shop calls its variants. Answers don't show them.
+    reviewed: tuple[str, ...] = ()  # The columns that a person has corrected or confirmed.
     image: str | None = None  # The first photo's address, if it is a public link.
 
     @classmethod
     def of(cls, row: Row, photo: Photo) -> Self:
         described = (row.label, row.split, row.style, row.title, row.link, row.attributes)
-        return cls(row.id, (photo,), *described, row.where, in_stock=row.in_stock, skus=row.skus)
+        return cls(
+            row.id,
+            (photo,),
+            *described,
+            row.where,
+            in_stock=row.in_stock,
+            skus=row.skus,
+            reviewed=row.reviewed,
+        )
 
     @property
     def digests(self) -> list[str]:

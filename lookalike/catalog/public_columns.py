@@ -13,6 +13,7 @@ COLOUR = r"colou?r(way)?|farbe|couleur|colore|colori|kleur|cor|färg|farve|farge
 OTHERS = (
     r"brand|marke|marque|marca|merk|designer"
     r"|gender|sex|audience|department|age|geschlecht|genre|género|genere|geslacht"
+    r"|(index( group)?|section) name"
     r"|(master |sub |parent )?(category|categories)|subcategory|kategorie|catégorie|categor[ií]a"
     r"|(article|garment) type|type|garment|typ|tipo|collection|kollektion|style|stil"
     r"|material|fabric|composition|stoff|matière|materiale|materiaal|tejido"

@@ -10,6 +10,8 @@ name = click.option("--name", default="lookalike", help="The model: its config's
 version = click.option(
     "--version", default="champion", metavar="N|ALIAS", help="The version that answers."
 )
+hide = click.option("--hide", metavar="FILE|URL", help="Ids, styles or SKUs to leave out.")
+rules = click.option("--rules", metavar="FILE|URL", help="Products to pin, ban, boost or bury.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON Lines.")
 photos = click.argument("photos", nargs=-1, metavar="[PHOTO|FOLDER]...")
 config = click.option(

@@ -63,6 +63,12 @@ def tag(
 )
 @click.option("--one-per-style", is_flag=True, help="Show each style in one colour only.")
 @click.option("--include-sold-out", is_flag=True, help="Find sold-out products too.")
+@click.option(
+    "--all-colours", is_flag=True, help="By id: find its own style too, and every colour."
+)
+@click.option("--any-audience", is_flag=True, help="By id: find other genders and age groups too.")
+@options.hide
+@options.rules
 @click.option("--diversity", default=0.0, help="From 0 to 1: how unlike each other results are.")
 @box
 @options.as_json
@@ -79,6 +85,8 @@ def search(
     filters: Sequence[str],
     one_per_style: bool,
     include_sold_out: bool,
+    all_colours: bool,
+    any_audience: bool,
     diversity: float,
     box: str | None,
     as_json: bool,
@@ -95,13 +103,17 @@ def search(
         raise click.UsageError("Give one of: photos or folders, --id, --all, or --text alone.")
     if outfit and not photos:
         raise click.UsageError("--outfit takes photos or folders.")
-    asked = Options(k, filters, one_per_style, diversity, include_sold_out)
+    asked = Options(
+        k, filters, one_per_style, diversity, include_sold_out, all_colours, any_audience
+    )
     queries = _queries(photos, box)
     shop = _shop(out, [".csv", ".jsonl"], **which)
     for id in ids:
         shop.release.position(id)
     queries += [Query(id=id) for id in (shop.release.products.ids.texts() if everything else ids)]
-    write = partial(write_lookalikes, key="photo" if photos else "id" if queries else "text")
+    write = partial(
+        write_lookalikes, key="photo" if photos else "id" if queries else "text", text=text
+    )
     queries = [replace(query, text=text) for query in queries or [Query()]]
     if outfit:
         deliver(shop.iter_outfits(queries, asked), len(queries), as_json, out, write_outfits)
@@ -135,7 +147,7 @@ def embed(
 @click.command()
 @click.argument("photo")
 @options.out("The .png file to write.", required=True)
-@click.option("--member", help="Whose view to show; by default the best one that votes.")
+@click.option("--member", help="Whose view to show; by default the clearest.")
 @options.name
 @options.version
 def explain(photo: str, out: Path, member: str | None, **which: str) -> None:

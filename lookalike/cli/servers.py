@@ -21,9 +21,8 @@ LOOPBACK = "127.0.0.1"
 @click.option("--workers", default=1, type=click.IntRange(1, 256), help="Processes that answer.")
 @click.option("--cores", type=click.IntRange(1), help="For all workers, if not all the machine's.")
 @click.option("--queue", default=32, type=click.IntRange(1), help="Queries a worker holds at once.")
-@click.option(
-    "--hide", metavar="FILE|URL", help="Ids, styles or SKUs to leave out; read as it changes."
-)
+@options.hide
+@options.rules
 @click.option(
     "--allow-origin",
     metavar="ORIGIN",
@@ -35,7 +34,10 @@ LOOPBACK = "127.0.0.1"
 @options.name
 @options.version
 def serve(host: str, port: int, **settings: Any) -> None:
-    """Serve the champion or another version over HTTP, with a page to try it on."""
+    """Serve the champion or another version over HTTP, with a page to try it on.
+
+    The files of --hide and --rules are read again as they change.
+    """
     run_service(host, port, "photo.jpg", **settings)
 
 
@@ -52,7 +54,7 @@ def ui(port: int) -> None:
     if tracking_uri().startswith(("http://", "https://")):
         click.echo("These runs are on your MLflow server, which has the UI.")
         return
-    _listen(LOOPBACK, port).close()
+    listen(LOOPBACK, port).close()
     settings = {
         "MLFLOW_BACKEND_STORE_URI": tracking_uri(),
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",  # Several idle processes, for LLM features.
@@ -72,22 +74,23 @@ def run_service(host: str, port: int, example: str, name: str, **given: Any) -> 
     os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "1")
 
     from lookalike.cli.workers import run_workers
+    from lookalike.index.merchandising import Merchandising
     from lookalike.release.folder import check_release, read_release
-    from lookalike.service.hidden import HiddenProducts
     from lookalike.service.settings import ServiceSettings
     from lookalike.tracking.registry import Registry
 
     registry = Registry(name)
     settings = ServiceSettings(name=name, **given)
     version = registry.find(settings.version)
-    with _listen(host, port) as listener:
+    with listen(host, port) as listener:
         is_open = not ip_address(listener.getsockname()[0]).is_loopback
         if is_open and not os.environ.get("LOOKALIKE_API_KEY"):
             raise LookalikeError(f"Set LOOKALIKE_API_KEY to serve on {host}: others can reach it.")
         # A worker that failed at these would be started anew forever.
         check_release(registry.folder(version))
-        if settings.hide:
-            HiddenProducts(settings.hide, read_release(registry.folder(version)).products.matching)
+        if settings.hide or settings.rules:
+            table = read_release(registry.folder(version)).products
+            Merchandising(settings.hide, settings.rules, table.matching)
         address = f"http://{f'[{host}]' if ':' in host else host}:{port}"
         greeting = (
             f"Serving version {version.version}. Open {address} or try:\n"
@@ -97,7 +100,7 @@ def run_service(host: str, port: int, example: str, name: str, **given: Any) -> 
         run_workers(settings, listener, greeting)
 
 
-def _listen(host: str, port: int) -> socket.socket:
+def listen(host: str, port: int) -> socket.socket:
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family)

@@ -44,7 +44,7 @@ def write_tags(
 
 
 def write_lookalikes(
-    file: Path, answers: Iterable[Lookalikes | TextResults | Failure], key: str
+    file: Path, answers: Iterable[Lookalikes | TextResults | Failure], key: str, text: str | None
 ) -> None:
     def rows() -> Iterator[dict[str, object]]:
         for answer in answers:
@@ -52,9 +52,10 @@ def write_lookalikes(
                 yield answer.model_dump()
                 continue
             for rank, result in enumerate(answer.results, start=1):
-                yield _cells(result, rank) | {key: getattr(answer, key)}
+                yield _cells(result, rank) | {key: getattr(answer, key), "text": text}
 
     more = ["error"] if key == "photo" else ["link", "photo", "price"]
+    more += ["text"] if text and key != "text" else []
     _write(file, answers, [key, *RESULT_COLUMNS, *more], rows())
 
 

@@ -1,40 +1,94 @@
-"""Filters as users type them: colour=Black, colour!=Black,Blue, price=10..50, price<=50."""
+"""Filters as users type them: colour=Black, colour!=Black,Blue, price=10..50, brand=@own."""
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from lookalike.catalog.cells import normalized_values
 from lookalike.catalog.names import normalize
 from lookalike.catalog.numbers import parse_one
 from lookalike.catalog.products import LABEL
 from lookalike.errors import LookalikeError, suggest
-from lookalike.index.product_table import Column, ProductTable
+from lookalike.index.product_table import EMPTY, Column, ProductTable
 from lookalike.storage.stored import Array
 
 FILTER = re.compile(r"(?P<column>[^<>=]+?)(?P<sign>[<>!]=|[<>=])(?P<value>.*)", re.DOTALL)
 COMPARISONS = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
 MAX_COMMAS_IN_A_VALUE = 8
+OWN = re.compile(r"@own(\s*~\s*(?P<within>\d+(\.\d+)?)\s*(?P<percent>%)?)?", re.IGNORECASE)
 
 
-def products_matching(table: ProductTable, filters: Sequence[str]) -> Array | None:
-    """A flag for each product. Every filter must hold, but of one column's `=`, any may."""
+class Filter(NamedTuple):
+    text: str
+    column: str
+    sign: str
+    value: str
+
+    @property
+    def is_relative(self) -> bool:
+        return self.value.lower().startswith("@own")
+
+
+def parse_filters(table: ProductTable, texts: Sequence[str]) -> list[Filter]:
     names = {"label": LABEL} | {normalize(table.name_of(name)): name for name in table.columns}
-    wanted: dict[tuple[str, str], Array] = {}
-    for text in filters:
+    filters = []
+    for text in texts:
         if not (parts := FILTER.fullmatch(text)):
             raise LookalikeError(f"A filter is like colour=Black or price=10..50; not {text!r}.")
         if (name := names.get(normalize(parts["column"]))) is None:
-            known = map(table.name_of, table.columns)
-            raise LookalikeError(
-                f"There is no column {parts['column']!r} to filter by. "
-                + suggest(parts["column"], known)
-            )
-        flags = _values_matching(table.columns[name], parts["sign"], parts["value"].strip(), text)
-        key = (name, "=" if parts["sign"] == "=" else text)
+            hint = suggest(parts["column"], map(table.name_of, table.columns))
+            raise LookalikeError(f"There is no column {parts['column']!r} to filter by. {hint}")
+        filters.append(Filter(text, name, parts["sign"], parts["value"].strip()))
+    return filters
+
+
+def products_matching(
+    table: ProductTable, texts: Sequence[str], own: int | None = None
+) -> Array | None:
+    """A flag for each product. Every filter must hold, but of one column's `=`, any may.
+
+    `own` is the product that is asked about, if any.
+    """
+    wanted: dict[tuple[str, str], Array] = {}
+    for asked in parse_filters(table, texts) if texts else ():
+        column = table.columns[asked.column]
+        if not asked.is_relative:
+            flags = _values_matching(column, asked.sign, asked.value, asked.text)
+        elif own is None:
+            raise LookalikeError(f"The filter {asked.text!r} is for a search by a product's id.")
+        else:
+            flags = _values_like(column, asked, column.codes[own])
+        key = (asked.column, "=" if asked.sign == "=" else asked.text)
         wanted[key] = wanted.get(key, False) | flags
     masks = [flags.take(table.columns[name].codes) for (name, _), flags in wanted.items()]
     return np.logical_and.reduce(masks) if masks else None
+
+
+def _values_like(column: Column, asked: Filter, code: int) -> Array:
+    """A product that lacks the value has nothing to compare with, so every cell passes."""
+    parts, sign = OWN.fullmatch(asked.value), asked.sign
+    if not parts or (parts["within"] and sign in COMPARISONS):
+        raise LookalikeError(f"A filter is like brand=@own or price=@own~30%; not {asked.text!r}.")
+    flags = np.zeros(len(column.values), bool)
+    if sign in COMPARISONS or parts["within"]:
+        if np.isnan(column.numbers).all():
+            raise LookalikeError(
+                f"The filter {asked.text!r} needs numbers, and its column has none."
+            )
+        if np.isnan(own := column.first_number(code)):
+            return ~flags
+        if sign in COMPARISONS:
+            return column.any_number(COMPARISONS[sign](column.numbers, own))
+        within = float(parts["within"]) * (abs(own) / 100 if parts["percent"] else 1)
+        flags = column.any_number(np.abs(column.numbers - own) <= within * (1 + 1e-9))
+    elif code == EMPTY:
+        return ~flags
+    else:
+        for value in normalized_values(column.values.text(int(code))):
+            flags[column.codes_by_name[value]] = True
+    return flags if sign == "=" else ~flags
 
 
 def _values_matching(column: Column, sign: str, value: str, text: str) -> Array:

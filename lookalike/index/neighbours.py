@@ -11,7 +11,7 @@ import numpy as np
 from lookalike.config.run import Metric
 from lookalike.storage.stored import Array, Stored
 
-MAX_EXACT = 40_000
+MAX_EXACT, MAX_GATHERED = 40_000, 2000
 WANTED_RECALL, MIN_NPROBE = 0.97, 32
 BLOCK = 32_768
 METRICS = {"euclidean": faiss.METRIC_L2, "manhattan": faiss.METRIC_L1}
@@ -64,6 +64,14 @@ class NearestNeighbours(Stored):
         self, queries: Array, depth: int, allowed: Array | None, effort: float
     ) -> tuple[Array, Array]:
         """Measures and rows, best first. `effort` multiplies the lists that are read."""
+        if (
+            self.nlist > 1
+            and allowed is not None
+            and depth <= np.count_nonzero(allowed) <= MAX_GATHERED
+        ):
+            rows = np.flatnonzero(allowed)  # So few would otherwise be looked for in every list.
+            measured, found = faiss.knn(queries, self.vectors(rows), depth, self._faiss.metric_type)
+            return measured, rows[found]
         bits = None if allowed is None else np.packbits(allowed, bitorder="little")
         selector = None if bits is None else faiss.IDSelectorBitmap(bits)
         parameters = faiss.SearchParameters(sel=selector)

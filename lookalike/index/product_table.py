@@ -11,7 +11,7 @@ import numpy as np
 from lookalike.catalog.cells import values_in
 from lookalike.catalog.names import commonest_spellings, normalize
 from lookalike.catalog.numbers import parse_numbers
-from lookalike.catalog.products import LABEL, Catalog, Product
+from lookalike.catalog.products import DIFFERS_FROM, LABEL, Catalog, Product
 from lookalike.catalog.public_columns import is_price
 from lookalike.storage.stored import Array, Stored
 
@@ -64,6 +64,11 @@ class Column(Stored):
 
     def __getitem__(self, product: int) -> str:
         return self.values.text(int(self.codes[product]))
+
+    def first_number(self, code: int) -> float:
+        return self.numbers[
+            code if self.number_codes is None else np.searchsorted(self.number_codes, code)
+        ]
 
     def any_number(self, flags: Array) -> Array:
         """From a flag for each number to one for each cell."""
@@ -161,7 +166,12 @@ class ProductTable(Stored):
         images = [product.image for product in products]
         firsts: dict[str, int] = {}
         in_stock = np.array([product.in_stock for product in products])
-        styles = [firsts.setdefault(p.style, n) if p.style else n for n, p in enumerate(products)]
+        # Without a style, products that share their first photo are one, unless a reviewer said no.
+        keys = (
+            p.style or f"\0{p.id if DIFFERS_FROM in p.reviewed else p.photos[0].duplicate_group}"
+            for p in products
+        )
+        styles = [firsts.setdefault(key, n) for n, key in enumerate(keys)]
         return cls(
             ids=StringArray.of(product.id for product in products),
             id_order=np.array(sorted(range(len(products)), key=lambda n: products[n].id), "i4"),

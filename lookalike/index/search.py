@@ -21,6 +21,7 @@ class Match(NamedTuple):
     product: int
     similarity: float
     row: int
+    rule: str | None = None  # The one that placed it.
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,13 @@ class SearchParams:
     mask: Array | None = None
     groups: Array | None = None
     diversity: float = 0
+    boosts: Array | None = None  # What is added to each product's similarity.
+
+    def masks(self) -> list[Array | None]:
+        """Boosted products may be far away, so they get a search of their own."""
+        if self.boosts is None:
+            return [self.mask]
+        return [self.mask, (self.boosts > 0) & (True if self.mask is None else self.mask)]
 
     @property
     def candidates(self) -> int:
@@ -86,8 +94,13 @@ class SearchIndex(Stored):
         own: int | None = None,
     ) -> list[Match]:
         """From candidates, best first, to results. `own` is left out, with its group."""
+        if (boosts := params.boosts) is not None:
+            raised = (
+                m._replace(similarity=m.similarity + float(boosts[m.product])) for m in candidates
+            )
+            candidates = best_first(raised)
         skipped = [] if own is None else [Match(own, 1, -1)]
-        matches = _each_once([*skipped, *candidates], params.groups)[len(skipped) :]
+        matches = each_once([*skipped, *candidates], params.groups)[len(skipped) :]
         return (
             self._spread_out(space, matches[: CANDIDATES * params.k], params)
             if params.diversity
@@ -114,7 +127,7 @@ class SearchIndex(Stored):
             measured, rows = self.neighbours.search(queries[pending], depth, allowed, effort)
             similarities = space.similarities(measured - most[pending, None])
             for query, matches in zip(pending, map(self._matches, similarities, rows), strict=True):
-                found[query] = _each_once(matches, params.groups)[: params.k]
+                found[query] = each_once(matches, params.groups)[: params.k]
             if depth == available and self.neighbours.is_exhaustive(effort):
                 break
             pending = pending[[len(found[query]) < params.k for query in pending]]
@@ -146,7 +159,7 @@ def best_first(matches: Iterable[Match]) -> list[Match]:
     return sorted(matches, key=lambda match: -match.similarity)
 
 
-def _each_once(matches: Sequence[Match], groups: Array | None) -> list[Match]:
+def each_once(matches: Sequence[Match], groups: Array | None) -> list[Match]:
     best: dict[int, Match] = {}
     for match in matches:
         best.setdefault(match.product if groups is None else groups[match.product], match)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from lookalike.errors import LookalikeError
+from lookalike.index.rules import ResolvedRule
 from lookalike.storage.stored import Array
 
 DEFAULT_RESULTS = 10
@@ -21,6 +22,9 @@ class Options:
     one_per_style: bool = False
     diversity: float = 0
     include_sold_out: bool = False
+    all_colours: bool = False  # This and the next are for searches by id.
+    any_audience: bool = False
+    rules: Sequence[ResolvedRule] = ()
 
     def __post_init__(self) -> None:
         if not 1 <= self.k <= MAX_RESULTS:
@@ -75,6 +79,7 @@ class Result(Drawn):
     """`shared` names the columns in which the product is as the query is.
 
     `image` is the shop's own address of the product's photo, where that is a public link.
+    `rule` names the merchandiser's rule that placed it.
     """
 
     id: str
@@ -86,6 +91,7 @@ class Result(Drawn):
     link: str | None
     thumbnail: str
     image: str | None = None
+    rule: str | None = None
 
 
 class Lookalikes(Tag):

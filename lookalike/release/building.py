@@ -40,6 +40,12 @@ def build_release(
     def preferring_catalog(column: str) -> Array:
         return np.where(given[column].any(axis=1, keepdims=True), given[column], predicted[column])
 
+    # A person's word is taken over the models'.
+    for column, own in given.items():
+        is_reviewed = np.array([column in product.reviewed for product in products]) & own.any(
+            axis=1
+        )
+        predicted[column][is_reviewed] = own[is_reviewed]
     if LABEL in predicted:
         applicable = models.applicable(predicted | {LABEL: preferring_catalog(LABEL)})
         predicted = applicable | {LABEL: predicted[LABEL]}

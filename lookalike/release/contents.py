@@ -1,7 +1,8 @@
 """Everything that a release knows, and how it answers from the models' outputs."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 from urllib.parse import quote
 
@@ -10,7 +11,8 @@ import numpy as np
 from lookalike.catalog.cells import normalized_values, safe_link
 from lookalike.catalog.products import LABEL
 from lookalike.errors import unknown_product
-from lookalike.index.filters import products_matching
+from lookalike.index.audience import Audiences, names_audience
+from lookalike.index.filters import parse_filters, products_matching
 from lookalike.index.product_table import ProductTable
 from lookalike.index.search import Match, SearchIndex, SearchParams
 from lookalike.index.text import TextIndex, Words
@@ -26,6 +28,7 @@ from lookalike.release.answers import (
     Tag,
     TextResults,
 )
+from lookalike.release.placement import Find, placed
 from lookalike.release.ranking import Ranking
 from lookalike.storage.stored import Array, Stored
 
@@ -75,14 +78,16 @@ class Release(Stored):
         mask: Array | None = None,
         words: Sequence[Words | None] = (),
     ) -> list[Lookalikes]:
-        found = self.ranking.by_photo(outputs, self.search_params(options, mask), words)
+        found = self._placed(partial(self.ranking.by_photo, outputs, words=words), options, mask)
         return [
             Lookalikes(**dict(tag), results=self._results(matches, tag))
             for tag, matches in zip(self.tag(photos, outputs), found, strict=True)
         ]
 
     def search_text(self, words: Words, options: Options, mask: Array | None = None) -> TextResults:
-        matches = self.ranking.by_text(words, self.search_params(options, mask))
+        [matches] = self._placed(
+            lambda params: [self.ranking.by_text(words, params)], options, mask
+        )
         return TextResults(text=words.text, results=self._results(matches, None))
 
     def similar(
@@ -94,7 +99,7 @@ class Release(Stored):
     ) -> list[Similar]:
         """A product is found by its first photo, and never among its own results."""
         products = np.array(list(map(self.position, ids)))
-        found = self.ranking.by_product(products, self.search_params(options, mask), words)
+        found = self._recommend(products, options, mask, words or [None] * len(ids))
         answers = []
         for id, product, matches in zip(ids, products.tolist(), found, strict=True):
             own = {column: (cell, 1.0) for column, cell in self.products.own_cells(product).items()}
@@ -118,13 +123,49 @@ class Release(Stored):
             raise unknown_product(id)
         return product
 
-    def search_params(self, options: Options, mask: Array | None = None) -> SearchParams:
+    def search_params(
+        self, options: Options, mask: Array | None = None, own: int | None = None
+    ) -> SearchParams:
         in_stock = None if options.include_sold_out else self.products.in_stock
-        for flags in (products_matching(self.products, options.filters), in_stock):
+        for flags in (products_matching(self.products, options.filters, own), in_stock):
             if flags is not None:
                 mask = flags if mask is None else mask & flags
-        groups = self.products.styles if options.one_per_style else None
+        by_style = options.one_per_style or (own is not None and not options.all_colours)
+        groups = self.products.styles if by_style else None
         return SearchParams(options.k, mask, groups, options.diversity)
+
+    def _placed(self, find: Find, options: Options, mask: Array | None) -> list[list[Match]]:
+        rules = [rule for rule in options.rules if rule.is_for(None)]
+        return placed(find, self.search_params(options, mask), rules, len(self.products))
+
+    def _recommend(
+        self, products: Array, options: Options, mask: Array | None, words: Sequence[Words | None]
+    ) -> list[list[Match]]:
+        """Products that may find the same others, under the same rules, are searched together."""
+        filters = parse_filters(self.products, options.filters)
+        relative = [
+            self.products.columns[asked.column].codes for asked in filters if asked.is_relative
+        ]
+        batches = defaultdict(list)
+        for row, (product, asked) in enumerate(zip(products.tolist(), words, strict=True)):
+            is_open = options.any_audience or bool(asked and names_audience(asked.text))
+            audience = None if is_open else self._audiences.key(product)
+            rules = tuple(rule for rule in options.rules if rule.is_for(product))
+            batches[audience, rules, tuple(codes[product] for codes in relative)].append(row)
+        found: dict[int, list[Match]] = {}
+        for (audience, rules, _), rows in batches.items():
+            first, filtered = int(products[rows[0]]), [asked.column for asked in filters]
+            suiting = None if audience is None else self._audiences.suiting(first, filtered)
+            find = partial(self.ranking.by_product, products[rows], words=[words[n] for n in rows])
+            params = self.search_params(options, mask, first)
+            found.update(
+                zip(rows, placed(find, params, rules, len(self.products), suiting), strict=True)
+            )
+        return [found[row] for row in range(len(products))]
+
+    @cached_property
+    def _audiences(self) -> Audiences:
+        return Audiences(self.products)
 
     def _predicted(self, probabilities: dict[str, Array], row: int) -> Predicted:
         return {
@@ -164,17 +205,17 @@ class Release(Stored):
             shared = [
                 column for column in same if same[column] & normalized_values(cells.get(column, ""))
             ]
+            similarity = min(match.similarity, 1)
             result = Result(
                 id=id,
-                score=round(
-                    self.models.space.score(match.similarity) if query else match.similarity, 4
-                ),
+                score=round(self.models.space.score(similarity) if query else similarity, 4),
                 label=cells.pop(LABEL, None),
                 attributes=cells,
                 shared=list(map(self.products.name_of, shared)),
                 title=self.products.titles.text(match.product) or None,
                 link=safe_link(self.products.links.text(match.product)),
                 thumbnail=thumbnail_address(id),
+                rule=match.rule,
                 image=self.products.image(match.product),
             )
             results.append(result)

@@ -33,6 +33,8 @@ PARAMS = [
     ParamSpec("one_per_style", "boolean", False),
     ParamSpec("diversity", "double", 0.0),
     ParamSpec("include_sold_out", "boolean", False),
+    ParamSpec("all_colours", "boolean", False),
+    ParamSpec("any_audience", "boolean", False),
     ParamSpec("outfit", "boolean", False),
 ]
 SIGNATURE = ModelSignature(

@@ -49,15 +49,13 @@ class Ranking:
         ]
         depth = max(TEXT_DEPTH, params.candidates)
         while True:
-            products, scores = self._text_index.search(words, depth, params.mask)
-            products, scores = (
-                np.r_[np.array(named, int), products],
-                np.r_[np.ones(len(named)), scores],
-            )
+            parts = [self._text_index.search(words, depth, mask) for mask in params.masks()]
+            parts.append((np.array(named, int), np.ones(len(named))))
+            products, scores = map(np.concatenate, zip(*parts, strict=True))
             rows = self.index.first_rows(products)
             candidates = best_first(map(Match, products.tolist(), scores.tolist(), rows.tolist()))
             found = self.index.select(self.models.space, candidates, params)
-            if len(found) == params.k or len(products) < depth:
+            if len(found) == params.k or len(parts[0][0]) < depth:
                 return found
             depth *= 4
 
@@ -88,19 +86,18 @@ class Ranking:
                 row
             )
 
-        found: dict[int, list[Match]] = {}
+        found: list[list[Match]] = [[] for _ in words]
         for (label, has_words), rows in batches.items():
-            wider = (
-                SearchParams(max(RERANKED, params.candidates), params.mask) if has_words else params
-            )
-            if label is not None:
-                mask = (self.labels == label) & (True if params.mask is None else params.mask)
-                wider = replace(wider, mask=mask)
-            finds_same_product = own is None and not has_words
-            nearest = self.index.nearest(
-                space, queries[rows], most[rows], wider, finds_same_product
-            )
-            found.update(zip(rows, nearest, strict=True))
+            wider = SearchParams(max(RERANKED, params.candidates)) if has_words else params
+            for mask in params.masks():
+                if label is not None:
+                    mask = (self.labels == label) & (True if mask is None else mask)
+                within, is_photo_alone = replace(wider, mask=mask), own is None and not has_words
+                nearest = self.index.nearest(
+                    space, queries[rows], most[rows], within, is_photo_alone
+                )
+                for row, matches in zip(rows, nearest, strict=True):
+                    found[row] += matches
         for row, asked in enumerate(words):
             candidates = self._reranked(found[row], asked) if asked and found[row] else found[row]
             yield self.index.select(
@@ -114,9 +111,9 @@ class Ranking:
         changed = {column: own.copy() for column, own in probabilities.items()}
         for column, values in self.models.values.items():
             for row, asked in enumerate(words):
-                if asked and (named := named_values(asked.text, values)).any():
+                if asked and (named := named_values(asked.text, values, column == LABEL)).any():
                     changed[column][row] = NAMED_WEIGHT * named
-        return changed
+        return self.models.applicable(changed)
 
     def _reranked(self, candidates: Sequence[Match], words: Words) -> list[Match]:
         bonus = self._text_index.bonus(words, np.array([match.product for match in candidates]))

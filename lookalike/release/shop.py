@@ -1,12 +1,13 @@
 """A release that is open for queries. The commands, the service and the MLflow model ask it."""
 
 from collections.abc import Callable, Iterator, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import compress, groupby, islice
 from math import isfinite
 from pathlib import Path
-from typing import Any, Literal, TypeVar, overload
+from typing import Any, Literal, Self, TypeVar, overload
 
 import numpy as np
 from PIL import Image
@@ -14,6 +15,8 @@ from PIL import Image
 from lookalike.catalog.sources.disk import as_text
 from lookalike.embedding.graph import PerformanceHint
 from lookalike.errors import DamagedReleaseError, LookalikeError, PhotoError, unknown_product
+from lookalike.index.merchandising import InForce
+from lookalike.index.rules import ResolvedRule
 from lookalike.index.text import Words
 from lookalike.models.model_set import ModelOutputs
 from lookalike.release.answers import (
@@ -49,7 +52,15 @@ class Shop:
     def __init__(self, folder: Path, version: int | None = None, threads: int = 0) -> None:
         self.version, self.release = version, read_release(folder)
         self.engine = Engine(folder, self.release.models, threads)
+        self.mask: Array | None = None
+        self.rules: Sequence[ResolvedRule] = ()
         self.watch: Callable[[ModelOutputs], None] = lambda outputs: None
+
+    def under(self, in_force: InForce) -> Self:
+        """The same release, whose searches keep to a hidden list and to rules."""
+        shop = copy(self)
+        shop.mask, shop.rules = in_force.mask, in_force.rules
+        return shop
 
     def __repr__(self) -> str:
         return f"<Shop: version {self.version}, {len(self.release.products):,} products>"
@@ -81,6 +92,8 @@ class Shop:
         one_per_style: bool = False,
         diversity: float = 0,
         include_sold_out: bool = False,
+        all_colours: bool = False,
+        any_audience: bool = False,
         box: Region = None,
         outfit: bool = False,
     ) -> Lookalikes | Outfit | list[Lookalikes] | list[Outfit]:
@@ -89,7 +102,15 @@ class Shop:
         `text` changes either, as in "in red". Alone, it gives `TextResults`, which has no label.
         With `outfit`, each garment in the photo has results of its own.
         """
-        options = Options(k, _listed(filters), one_per_style, diversity, include_sold_out)
+        options = Options(
+            k,
+            _listed(filters),
+            one_per_style,
+            diversity,
+            include_sold_out,
+            all_colours,
+            any_audience,
+        )
         queries = [Query()] if photo is None else [Query.of(p, box) for p in _listed(photo)]
         if id is not None:
             self.release.position(id := str(id))
@@ -114,9 +135,9 @@ class Shop:
         )
 
     def iter_search(
-        self, queries: Sequence[Query], options: Options, mask: Array | None = None
+        self, queries: Sequence[Query], options: Options
     ) -> Iterator[Lookalikes | TextResults | Failure]:
-        """`mask` flags the products that may be found."""
+        options, mask = replace(options, rules=self.rules), self.mask
         for query in queries:
             if (query.has_photo + (query.id is not None) or bool(query.text)) != 1:
                 raise LookalikeError(
@@ -143,11 +164,11 @@ class Shop:
                     )
 
     def iter_outfits(
-        self, queries: Sequence[Query], options: Options, mask: Array | None = None
+        self, queries: Sequence[Query], options: Options
     ) -> Iterator[Outfit | Failure]:
         if not all(query.has_photo and query.id is None for query in queries):
             raise LookalikeError("A search by outfit takes a photo.")
-        search = self._outfit_search
+        search, options, mask = self._outfit_search, replace(options, rules=self.rules), self.mask
         return (search.answer(query, options, mask) for query in queries)
 
     @cached_property

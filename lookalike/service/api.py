@@ -62,8 +62,12 @@ async def search_options(
     one_per_style: bool = False,
     diversity: Annotated[float, Parameter(ge=0, le=1)] = 0,
     include_sold_out: bool = False,
+    all_colours: Annotated[bool, Parameter(description="By id: its own style too.")] = False,
+    any_audience: Annotated[
+        bool, Parameter(description="By id: other genders and ages too.")
+    ] = False,
 ) -> Options:
-    return Options(k, filter, one_per_style, diversity, include_sold_out)
+    return Options(k, filter, one_per_style, diversity, include_sold_out, all_colours, any_audience)
 
 
 def create_api(champion: Champion, threads: int, explain: Explain | None) -> APIRouter:
@@ -115,17 +119,13 @@ def create_api(champion: Champion, threads: int, explain: Explain | None) -> API
     ) -> Lookalikes | Outfit:
         """What the photo shows, and the k products that look most like it, or like each garment."""
         if outfit:
-            return await answer(
-                lambda: live.shop.iter_outfits([query(photo, box, text)], asked, live.mask)
-            )
-        return await answer(
-            lambda: live.shop.iter_search([query(photo, box, text)], asked, live.mask)
-        )
+            return await answer(lambda: live.shop.iter_outfits([query(photo, box, text)], asked))
+        return await answer(lambda: live.shop.iter_search([query(photo, box, text)], asked))
 
     @api.get("/search", dependencies=only("text", *options))
     def search_by_words(live: Serving, asked: Asked, text: str) -> TextResults:
         """The k products that the words describe best."""
-        return cast(TextResults, next(live.shop.iter_search([Query(text=text)], asked, live.mask)))
+        return cast(TextResults, next(live.shop.iter_search([Query(text=text)], asked)))
 
     @api.post("/explain", dependencies=only("box"), response_class=Response)
     async def explanation(live: Serving, photo: UploadFile, box: BoxText = None) -> Response:
@@ -155,9 +155,7 @@ def create_api(champion: Champion, threads: int, explain: Explain | None) -> API
     def similar(live: Serving, asked: Asked, id: str, text: Words = None) -> Similar:
         """The k products that look most like this one."""
         live.shop.release.position(id)
-        return cast(
-            Similar, next(live.shop.iter_search([Query(id=id, text=text)], asked, live.mask))
-        )
+        return cast(Similar, next(live.shop.iter_search([Query(id=id, text=text)], asked)))
 
     @api.get("/products/thumbnail", dependencies=only("id"), response_class=Response)
     @api.get("/products/{id:product}/thumbnail", dependencies=only(), response_class=Response)

@@ -6,24 +6,19 @@ from functools import partial
 from threading import Lock, Thread
 from time import monotonic, sleep
 
-import numpy as np
-
 from lookalike.api.loading import load
 from lookalike.errors import LookalikeError
-from lookalike.index.product_table import ProductTable
+from lookalike.index.merchandising import Merchandising
 from lookalike.lifecycle.drift.query_log import QueryLog
 from lookalike.progress import say
 from lookalike.release.folder import check_release
 from lookalike.release.shop import Shop
 from lookalike.service.connections import stop_pooling_sqlite
-from lookalike.service.hidden import HiddenProducts
-from lookalike.service.metrics import FAILING, UNMATCHED, VERSION
+from lookalike.service.metrics import FAILING, UNMATCHED, UNMATCHED_RULES, VERSION
 from lookalike.service.settings import ServiceSettings
-from lookalike.storage.stored import Array
 from lookalike.tracking.registry import Registry, Version
 
-FOLLOW_SECONDS, HIDE_SECONDS, LOG_SECONDS, RETRY_SECONDS = 2, 5, 10, 60
-MAX_EXAMPLES = 10
+FOLLOW_SECONDS, READ_SECONDS, LOG_SECONDS, RETRY_SECONDS = 2, 5, 10, 60
 
 
 @dataclass(frozen=True)
@@ -32,7 +27,6 @@ class Live:
 
     version: Version
     shop: Shop
-    mask: Array | None = None
 
 
 class Champion:
@@ -41,15 +35,17 @@ class Champion:
         self._settings, registry = settings, Registry(settings.name)
         self._log = QueryLog() if settings.log_queries else None
         self._swapping, self._retry_at = Lock(), ((0, ""), 0.0)
-        self._unmatched: list[str] = []
+        self._reported: list[str] = []
         self.live = self._open(registry, registry.find(settings.version))
-        self._hidden = HiddenProducts(settings.hide, self._matching) if settings.hide else None
+        self._merchandising = Merchandising(settings.hide, settings.rules, self._matching)
         self._swap()
         # Each on its own thread: a registry that hangs must not hold up the hidden products.
         if not settings.version.isdecimal():
             _repeat("following the champion", self._follow, FOLLOW_SECONDS)
-        if self._hidden:
-            _repeat("reading the hidden products", self._hide, HIDE_SECONDS)
+        if hidden := self._merchandising.hidden:
+            _repeat("reading the hidden products", partial(self._read, hidden.reload), READ_SECONDS)
+        if rules := self._merchandising.rules_file:
+            _repeat("reading the rules", partial(self._read, rules.reload), READ_SECONDS)
         if log := self._log:
             _repeat("logging queries", lambda: log.write(self.live.version), LOG_SECONDS)
 
@@ -67,27 +63,18 @@ class Champion:
     def _swap(self, new: Live | None = None) -> None:
         with self._swapping:
             live = new or self.live
-            self.live = replace(live, mask=self._mask(live.shop.release.products))
+            in_force = self._merchandising.resolve(live.shop.release.products)
+            self.live = replace(live, shop=live.shop.under(in_force))
+            for report in in_force.reports():
+                if report not in self._reported:
+                    say(report)
+            self._reported = in_force.reports()
+        UNMATCHED.set(len(in_force.unknown_ids))
+        UNMATCHED_RULES.set(len(in_force.unmatched_rules))
         VERSION.set(live.version.version)
 
     def _matching(self, name: str) -> list[int]:
         return self.live.shop.release.products.matching(name)
-
-    def _mask(self, table: ProductTable) -> Array | None:
-        found = {name: table.matching(name) for name in (self._hidden.ids if self._hidden else ())}
-        unmatched = sorted(name for name, products in found.items() if not products)
-        if unmatched and unmatched != self._unmatched:
-            say(
-                f"{len(unmatched):,} of {len(found):,} hidden ids match no product, style or SKU: "
-                + ", ".join(repr(name[:80]) for name in unmatched[:MAX_EXAMPLES])
-            )
-        self._unmatched = unmatched
-        UNMATCHED.set(len(unmatched))
-        if not found:
-            return None
-        mask = np.ones(len(table), bool)
-        mask[[product for products in found.values() for product in products]] = False
-        return mask
 
     def _follow(self) -> None:
         # Opened anew, which refuses while a home that is being restored has no database.
@@ -104,8 +91,8 @@ class Champion:
         self._retry_at = release, 0
         say(f"Serving version {champion.version}")
 
-    def _hide(self) -> None:
-        if self._hidden and self._hidden.reload():
+    def _read(self, reload: Callable[[], bool]) -> None:
+        if reload():
             self._swap()
 
 

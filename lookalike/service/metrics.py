@@ -17,6 +17,11 @@ UNMATCHED = Gauge(
     "lookalike_hidden_unmatched", "Hidden ids that match nothing.", multiprocess_mode="mostrecent"
 )
 
+UNMATCHED_RULES = Gauge(
+    "lookalike_rules_unmatched",
+    "Rules' entries that match nothing.",
+    multiprocess_mode="mostrecent",
+)
 # Any other path counts as "other": callers must not be able to add series.
 ROUTES = ("tag", "search", "explain", "preview", "similar", "thumbnail")
 

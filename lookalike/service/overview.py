@@ -48,7 +48,7 @@ class Overview(BaseModel):
             if len(column.values) <= MAX_CELLS
             and len(distinct := column.distinct_values()) <= MAX_VALUES
         }
-        mask = release.search_params(Options(), live.mask).mask
+        mask = release.search_params(Options(), live.shop.mask).mask
         shown = np.arange(len(table)) if mask is None else np.flatnonzero(mask)
         chosen = np.random.default_rng(0).choice(shown, min(EXAMPLES, len(shown)), replace=False)
         examples = [

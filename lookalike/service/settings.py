@@ -12,6 +12,7 @@ class ServiceSettings(Settings):
     name: str
     version: str = "champion"  # An alias is followed as it moves.
     hide: str | None = None
+    rules: str | None = None
     allow_origin: tuple[str, ...] = ()
     log_queries: bool = False
     workers: int = 1

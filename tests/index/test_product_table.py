@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lookalike.catalog.products import Catalog, Product
+from lookalike.catalog.products import Catalog, Photo, Product
 from lookalike.errors import LookalikeError
 from lookalike.index.filters import products_matching
 from lookalike.index.product_table import ProductTable
@@ -22,7 +22,7 @@ ROWS = [
 ]
 TABLE = table_of(
     [
-        Product(str(n), (), a, attributes={"Colour": b, "price": c})
+        Product(str(n), (Photo("", str(str(n))),), a, attributes={"Colour": b, "price": c})
         for n, (a, b, c) in enumerate(ROWS)
     ]
 )
@@ -72,7 +72,7 @@ def test_any_filter_gives_flags_or_a_plain_error(column, rest):
 
 @given(st.lists(st.text(min_size=1), min_size=1, unique=True))
 def test_every_id_is_found_where_it_is(ids):
-    table = table_of([Product(id, ()) for id in ids])
+    table = table_of([Product(id, (Photo("", str(id)),)) for id in ids])
     assert [table.position(id) for id in ids] == list(range(len(ids)))
     assert table.position("".join(ids) + "?") is None
 
@@ -97,7 +97,12 @@ def test_a_filter_knows_commas_sizes_and_cells_of_several_values(text, kept):
         ("Tops", "", "Nylon", ""),
     ]
     products = [
-        Product(label, (), label, attributes={"size": a, "material": b, "price": c})
+        Product(
+            label,
+            (Photo("", str(label)),),
+            label,
+            attributes={"size": a, "material": b, "price": c},
+        )
         for label, a, b, c in rows
     ]
     assert np.flatnonzero(products_matching(table_of(products), [text])).tolist() == kept

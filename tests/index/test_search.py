@@ -70,10 +70,10 @@ def test_one_result_for_each_style(release):
 
 
 def test_a_product_is_not_its_own_lookalike(release):
-    [answer] = release(label_weight=5).similar(["3"], Options(k=30))
+    [answer] = release(label_weight=5).similar(["3"], Options(k=30, all_colours=True))
     assert sorted(ids(answer)) == [number for number in range(20) if number != 3]
     assert (answer.label, answer.results[0].label) == ("b", "b")
-    [varied] = release(label_weight=5).similar(["3"], Options(k=3, diversity=0.8))
+    [varied] = release(label_weight=5).similar(["3"], Options(k=3, diversity=0.8, all_colours=True))
     assert (len(varied.results), ids(varied)[0]) == (3, ids(answer)[0])
 
 

@@ -1,8 +1,8 @@
 import pytest
 
 from lookalike.errors import LookalikeError
+from lookalike.index.hidden import HiddenProducts
 from lookalike.index.product_table import ProductTable
-from lookalike.service.hidden import HiddenProducts
 from tests.catalog.test_exports import MAGENTO, MERCHANT_TABLE, WOOCOMMERCE
 from tests.index.test_product_table import table_of
 from tests.shops import photo, read

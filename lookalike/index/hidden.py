@@ -4,11 +4,9 @@ import re
 from collections.abc import Callable
 
 from lookalike.catalog.names import normalize
-from lookalike.catalog.sources.fetcher import Fetcher
+from lookalike.catalog.sources.watched import WatchedFile
 from lookalike.catalog.tables.delimited import read_delimited
-from lookalike.catalog.tables.table import as_text
 from lookalike.errors import LookalikeError
-from lookalike.storage.addresses import redact_url
 
 # The first of these that a table has is read.
 COLUMNS = ("id", "g:id", "sku", "variant sku", "item_group_id", "style", "handle")
@@ -20,20 +18,16 @@ class HiddenProducts:
     """From a file, link or S3 object with an id, style or SKU on each line, or from a CSV."""
 
     def __init__(self, address: str, is_known: Callable[[str], object] = lambda id: False) -> None:
-        self._address, self._etag, self._is_known = address, "", is_known
-        self._fetcher = Fetcher()
         self.ids: set[str] = set()
-        self.reload()
+        self._is_known = is_known
+        self._file = WatchedFile(address, self._take)
 
     def reload(self) -> bool:
-        """Whether the list has changed."""
-        try:
-            content, etag = self._fetcher.fetch(self._address, self._etag)
-            ids = self.ids if content is None else self._ids_in(as_text(content)[0])
-        except LookalikeError as error:
-            self._fetcher = Fetcher()  # The old one would take a host that was down to stay so.
-            raise LookalikeError(f"{redact_url(self._address)}: {error.message}") from None
-        has_changed, self.ids, self._etag = ids != self.ids, ids, etag
+        return self._file.reload()
+
+    def _take(self, text: str) -> bool:
+        ids = self._ids_in(text)
+        has_changed, self.ids = ids != self.ids, ids
         return has_changed
 
     def _ids_in(self, text: str) -> set[str]:
