@@ -6,6 +6,7 @@ from zenml import step
 from lookalike.config import Config
 from lookalike.lifecycle.evidence import gather_evidence
 from lookalike.lifecycle.gate import decide
+from lookalike.lifecycle.measures import Measure
 from lookalike.lifecycle.plan import Plan
 from lookalike.lifecycle.promotion import Outcome, carry_out, keep_champion
 from lookalike.release.contents import Release
@@ -26,12 +27,19 @@ def deploy(
 ) -> Annotated[Outcome, "outcome"]:
     """Move the alias `champion` to the new version, if it passes the gate."""
     with tracked(config) as run:
+        judged: list[Measure] = []
+        if config.gate.judgments and (scored_version := version or plan.champion):
+            from lookalike.lifecycle.judging import judge  # Slow to import.
+
+            scored, judged = judge(scored_version, plan.baseline if version else None, config)
+            run.log_metrics(scored.logged)
         if not (version and release and provenance):
             return keep_champion(plan, config)
         evidence = gather_evidence(
             version, release, provenance.catalog, plan, config, feature_cache(), accept_export
         )
-        evidence = replace(evidence, wrong_labels=run.address_of("wrong_labels.csv"))
+        measures, wrong_labels = [*judged, *evidence.measures], run.address_of("wrong_labels.csv")
+        evidence = replace(evidence, measures=measures, wrong_labels=wrong_labels)
         if rows := [measure.row() for measure in evidence.measures]:
             with run.artifacts() as folder:
                 write_csv(folder / "gate.csv", list(rows[0]), rows)

@@ -8,6 +8,7 @@ from lookalike.embedding.encoder import Encoders
 from lookalike.embedding.preparation import prepare_detector, prepare_encoder, prepare_text_tower
 from lookalike.embedding.pruning import claim
 from lookalike.embedding.shards import write_shards
+from lookalike.evaluation.judgments import read_judgments
 from lookalike.lifecycle.champion import Champion
 from lookalike.lifecycle.plan import Plan
 from lookalike.release.predictions import predictions_key
@@ -21,6 +22,8 @@ from steps.context import feature_cache, tracked
 def prepare(catalog: Catalog, plan: Plan, config: Config) -> Annotated[Encoders, "encoders"]:
     """Put a graph in the cache for each member's backbone, and deal the photos out."""
     with tracked(config):
+        if config.gate.judgments:  # A mistake in them shows now, and not after training.
+            read_judgments(config.gate.judgments)
         if plan.retrains:
             choose_columns(catalog, config.learned_columns)
             named = zero_shot_columns(catalog, config)

@@ -6,6 +6,7 @@ import gc
 import click
 
 from lookalike.cli.checking import check
+from lookalike.cli.judging import evaluate, review
 from lookalike.cli.queries import embed, explain, search, tag
 from lookalike.cli.refreshing import refresh, schedule
 from lookalike.cli.releases import promote, rollback, status
@@ -36,6 +37,8 @@ class _Commands(click.Group):
         search,
         embed,
         explain,
+        evaluate,
+        review,
         status,
         serve,
         ui,

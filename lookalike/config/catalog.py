@@ -5,7 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt
 
-from lookalike.config.settings import Settings
+from lookalike.config.settings import PublicAddress, Settings
 
 SAMPLE, DEMO_SAMPLE, PHOTO_SAMPLE = "sample:fashion-mnist", "sample:clothing-250", "sample:clothing"
 SAMPLES = SAMPLE, DEMO_SAMPLE, PHOTO_SAMPLE
@@ -41,6 +41,7 @@ class CatalogConfig(Settings):
     columns: Columns = Columns()
     levels: Values = []
     image_root: str | None = None
+    corrections: PublicAddress | None = None
     shop_url: str | None = Field(None, pattern=r"(?i)^https?://[^/@?#\s]+(/[^?#\s]*)?$")
     fetch: FetchConfig = FetchConfig()
     keep: dict[str, Values] = {}

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from lookalike.config.settings import Settings
+from lookalike.config.settings import PublicAddress, Settings
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
 
@@ -26,6 +26,8 @@ class GateConfig(Settings):
     search_margin: Fraction = 0.03
     max_shrink: Fraction = 0.3
     max_contradicted: Fraction = 0.1
+    judgments: PublicAddress | None = None
+    judgments_margin: Fraction = 0.01
 
 
 class KeepConfig(Settings):

@@ -1,5 +1,6 @@
 """A whole run's settings, and how mistakes in them are told."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -12,8 +13,9 @@ from lookalike.config.member import MemberConfig
 from lookalike.config.operations import GateConfig, KeepConfig, RefreshConfig, ScaleConfig
 from lookalike.config.settings import Name, Settings
 from lookalike.errors import LookalikeError, suggest
-from lookalike.storage.addresses import is_remote, redact_url
+from lookalike.storage.addresses import IN_ZIP, is_remote, redact_url
 from lookalike.storage.fingerprints import fingerprint
+from lookalike.storage.home import home
 
 Metric = Literal["cosine", "pearson", "euclidean", "manhattan"]
 OPERATING_KEYS = ("refresh", "gate", "keep", "scale")
@@ -80,6 +82,16 @@ class Config(Settings):
             return [column for column, own in self.attributes.items() if not own] or None
         return self.attributes
 
+    @property
+    def corrections_file(self) -> str:
+        """By default beside the catalog or, where nothing can be written there, in the home."""
+        source = self.catalog.source
+        beside = Path(source.partition(IN_ZIP)[0]).expanduser().absolute().parent
+        can_write = source not in SAMPLES and not is_remote(source) and os.access(beside, os.W_OK)
+        return self.catalog.corrections or str(
+            (beside if can_write else home()) / f"{self.name}-corrections.csv"
+        )
+
     def anchored(self) -> Self:
         """With absolute paths, since a refresh may start from any folder."""
 
@@ -89,18 +101,23 @@ class Config(Settings):
 
         source, root = self.catalog.source, self.catalog.image_root
         paths = {"source": absolute(source), "image_root": root and absolute(root)}
+        paths["corrections"] = absolute(self.corrections_file)
+        judgments = self.gate.judgments and absolute(self.gate.judgments)
+        gate = self.gate.model_copy(update={"judgments": judgments})
         catalog = self.catalog.model_copy(update=paths)
         members = [
             m.model_copy(update={"weights": m.weights and absolute(m.weights)})
             for m in self.members
         ]
         detector = {"detector_weights": self.detector_weights and absolute(self.detector_weights)}
-        return self.model_copy(update={"catalog": catalog, "members": members} | detector)
+        return self.model_copy(
+            update={"catalog": catalog, "members": members, "gate": gate} | detector
+        )
 
     def fingerprint(self) -> str:
         """Of the settings that shape the models."""
         others = {
-            "catalog": {"source", "fetch", "image_root", "shop_url"},
+            "catalog": {"source", "fetch", "image_root", "shop_url", "corrections"},
             "members": {"__all__": {"weights"}},  # Where they lie.
             "detector_weights": True,
             **dict.fromkeys(OPERATING_KEYS, True),

@@ -2,8 +2,20 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
+from lookalike.storage.addresses import redact_url
+
+
+def _without_secrets(address: str) -> str:
+    if redact_url(address) != address:
+        raise ValueError(
+            "this is stored with each release, so its link can't have a login or a query"
+        )
+    return address
+
+
+PublicAddress = Annotated[str, AfterValidator(_without_secrets)]
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$", max_length=64)]
 
 

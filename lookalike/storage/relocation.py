@@ -91,6 +91,7 @@ def _rewrite_config(file: Path, move: Move) -> None:
     try:
         config = json.loads(text := file.read_text())
         places = [(config["catalog"], "source"), (config["catalog"], "image_root")]
+        places += [(config.get("gate", {}), "judgments")]
         places += [(member, "weights") for member in config["members"]]
         places += [(config, "detector_weights")]
     except (FileNotFoundError, ValueError, KeyError, TypeError):  # Damaged, or someone else's.
@@ -98,6 +99,9 @@ def _rewrite_config(file: Path, move: Move) -> None:
     for section, key in places:
         if section.get(key):
             section[key] = move.given(section[key])
+    if corrections := config["catalog"].get("corrections"):  # By its folder, as it may be to come.
+        folder, _, name = corrections.rpartition("/")
+        config["catalog"]["corrections"] = f"{move.given(folder)}/{name}"
     if config != json.loads(text):
         _write(file, json.dumps(config, indent=1))
 

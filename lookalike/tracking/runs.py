@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from shlex import quote
@@ -49,17 +49,16 @@ class Run:
         run = found[0] if found else client.create_run(experiment_id, tags=tags, run_name=name)
         return cls(client, experiment_id, run.info.run_id)
 
-    @contextmanager
-    def child(self, name: str) -> Iterator["Run"]:
-        tags = {PARENT_RUN: self.id}
-        started = self.client.create_run(self.experiment_id, tags=tags, run_name=name)
-        child = Run(self.client, self.experiment_id, started.info.run_id)
-        try:
-            yield child
-        except BaseException:
-            child.finish("FAILED")
-            raise
-        child.finish()
+    @classmethod
+    def standalone(cls, experiment: str, source: str, action: str) -> AbstractContextManager["Run"]:
+        """Outside any pipeline, in an experiment that exists."""
+        known = (client := connect()).get_experiment_by_name(experiment)
+        if known is None or known.lifecycle_stage == "deleted":
+            raise _deleted(experiment, known.experiment_id if known else "ID")
+        return _started(client, known.experiment_id, f"{_short_name(source)}: {action}", {})
+
+    def child(self, name: str) -> AbstractContextManager["Run"]:
+        return _started(self.client, self.experiment_id, name, {PARENT_RUN: self.id})
 
     def finish(self, status: str = "FINISHED") -> None:
         self.client.set_terminated(self.id, status)
@@ -112,6 +111,23 @@ class Run:
             page = f"experiments/{self.experiment_id}/runs/{self.id}/artifacts/{file}"
             return f"{server.rstrip('/')}/#/{page}"
         return str(local_path(address) or redact_url(address))
+
+
+@contextmanager
+def _started(
+    client: MlflowClient, experiment_id: str, name: str, tags: dict[str, str]
+) -> Iterator[Run]:
+    run = Run(
+        client,
+        experiment_id,
+        client.create_run(experiment_id, tags=tags, run_name=name).info.run_id,
+    )
+    try:
+        yield run
+    except BaseException:
+        run.finish("FAILED")
+        raise
+    run.finish()
 
 
 def _short_name(source: str) -> str:
