@@ -24,9 +24,8 @@ def check(
 ) -> Catalog:
     """The catalog as `train` would read it, with its `products`, `classes` and `problems`."""
     settings = parse_config(read_run_config(config, catalog, label).settings)
-    return read_catalog(
-        settings.catalog, [home_store()], settings.name, [*(settings.attributes or ())]
-    )
+    corrected = settings.catalog.model_copy(update={"corrections": settings.corrections_file})
+    return read_catalog(corrected, [home_store()], settings.name, [*(settings.attributes or ())])
 
 
 def train(

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from lookalike.catalog.advice import similar_classes, unreadable_numbers
+from lookalike.catalog.corrections import corrected, read_corrections
 from lookalike.catalog.discovery import list_source
 from lookalike.catalog.gathering import gather
 from lookalike.catalog.inspection import inspect_photos
@@ -45,6 +46,8 @@ def read_catalog(
             f"No photos found in {redact_url(source)}, or none that `keep` and `drop` let by.{hint}"
         )
     rows, of_labels = settle_labels(rows, config)
+    corrections = read_corrections(config.corrections, fetcher)
+    rows, of_corrections = corrected(rows, corrections, listing.label_column, config)
     metadata = inspect_photos(name, list(dict.fromkeys(row.photo for row in rows)), fetcher, stores)
     products, of_photos = gather(rows, metadata, known)
     products = with_images(products, known, public)
@@ -59,7 +62,7 @@ def read_catalog(
         ends_mid_line=listing.ends_mid_line,
         products=products,
         classes=classes,
-        problems=of_rows + of_photos + of_labels + of_classes + of_split + advice,
+        problems=of_rows + of_photos + of_labels + of_corrections + of_classes + of_split + advice,
     )
 
 

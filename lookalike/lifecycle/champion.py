@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from lookalike.catalog.products import Catalog, Product
+from lookalike.catalog.products import LABEL, Catalog, Product
 from lookalike.embedding.cache import FeatureCache
 from lookalike.embedding.encoder import Encoder, distinct
 from lookalike.errors import DamagedReleaseError
@@ -55,7 +55,7 @@ class Champion:
     def align_catalog(self, catalog: Catalog, keeps_labels: bool) -> Catalog:
         """The catalog as these models would index it. What they learned from is no test of them.
 
-        With `keeps_labels`, products that stay keep their values in the learned columns.
+        With `keeps_labels`, products that stay keep their learned values, unless reviewed.
         """
         learned = self.provenance.learned_from.on("train", "validation")
         marks = {mark for product in learned for mark in _marks(product)}
@@ -66,16 +66,15 @@ class Champion:
             if product.split == "test" and not marks.isdisjoint(_marks(product)):
                 product = replace(product, split="train")
             if was := before.get(product.id):
-                cells = {c: v for c, v in product.attributes.items() if c not in columns}
-                cells |= {c: v for c, v in was.attributes.items() if c in columns}
-                product = replace(product, label=was.label, attributes=cells)
+                held = set(columns) - set(product.reviewed)
+                cells = {c: v for c, v in product.attributes.items() if c not in held}
+                cells |= {c: v for c, v in was.attributes.items() if c in held}
+                label = product.label if LABEL in product.reviewed else was.label
+                product = replace(product, label=label, attributes=cells)
             return product
 
-        products, classes = (
-            list(map(aligned, catalog.products)),
-            self.provenance.learned_from.classes,
-        )
-        return catalog.model_copy(update={"products": products, "classes": classes})
+        products, classes = map(aligned, catalog.products), self.provenance.learned_from.classes
+        return catalog.model_copy(update={"products": list(products), "classes": classes})
 
     def reindex(self, aligned: Catalog, cache: FeatureCache) -> Release:
         return build_release(aligned, self.models, self.release.within_class, cache)

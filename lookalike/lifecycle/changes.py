@@ -1,7 +1,7 @@
 """Two catalogs, compared. Neither the order of rows nor where files lie is a change."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from operator import attrgetter
 from typing import Self
@@ -11,7 +11,7 @@ from lookalike.catalog.products import Catalog, Product
 from lookalike.config.operations import RefreshConfig
 
 MIN_OVERLAP = 0.5
-VALUES = attrgetter("attributes", "title", "link", "image", "style", "in_stock", "skus")
+VALUES = attrgetter("attributes", "title", "link", "image", "style", "in_stock", "skus", "reviewed")
 
 # A product as the champion has it, and as it is today.
 Pair = tuple[Product, Product]
@@ -68,6 +68,17 @@ def reasons_to_retrain(
     unseen = len({photo.digest for photo in catalog.photos()} - seen)
     if unseen >= config.new_photos * len(seen):
         yield f"{unseen:,} photos are new, beside the {len(seen):,} that the models knew"
+
+
+def corrected_values(catalog: Catalog, learned_from: Catalog, columns: Sequence[str]) -> int:
+    """How many of the values that the models were taught have changed."""
+    taught = {product.id: product for product in learned_from.fitting()}
+    return sum(
+        bool(was.values_of(column)) and was.values_of(column) != product.values_of(column)
+        for product in catalog.products
+        if (was := taught.get(product.id))
+        for column in columns
+    )
 
 
 def paired(old: Catalog, new: Catalog) -> list[Pair]:

@@ -7,7 +7,7 @@ from lookalike.catalog.products import Catalog
 from lookalike.config import Config
 from lookalike.errors import DamagedReleaseError
 from lookalike.lifecycle.champion import Champion
-from lookalike.lifecycle.changes import Changes, reasons_to_retrain
+from lookalike.lifecycle.changes import Changes, corrected_values, reasons_to_retrain
 from lookalike.lifecycle.plan import Plan
 from lookalike.tracking.registry import Registry, Version
 
@@ -31,6 +31,15 @@ def plan_refresh(
     if not (changes := Changes.between(baseline.provenance.catalog, catalog)):
         return plan.changed("update" if is_damaged else "nothing", str(changes))
     reasons = list(reasons_to_retrain(catalog, baseline.provenance.learned_from, config.refresh))
+    learned = baseline.provenance.learned_from, baseline.models.learned_columns
+    if not reasons and (count := corrected_values(catalog, *learned)):
+        corrections = f"{count:,} values that the models learned are corrected"
+        if any(member.trains_on_pixels for member in config.members):
+            later = (
+                f"{corrections}, but fine-tuning is slow, so tags follow after `lookalike train`"
+            )
+            return plan.changed("update", str(changes), later)
+        reasons = [corrections]
     return plan.changed("retrain" if reasons else "update", str(changes), *reasons)
 
 

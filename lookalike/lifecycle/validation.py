@@ -94,6 +94,7 @@ class ExportValidator:
             for was, now in self._pairs
             if was.values_of(column) != now.values_of(column)
             and not was.values_of(column).isdisjoint(values)
+            and column not in now.reviewed
         ]
 
         def is_contradicted(was: Product, now: Product) -> bool:

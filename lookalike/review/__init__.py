@@ -1,0 +1,1 @@
+"""A page on which a person decides the doubts about a catalog."""
