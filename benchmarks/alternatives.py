@@ -175,7 +175,7 @@ def ratio(title: str, times: float, aim: float) -> None:
 def main(
     data: Path, autogluon: Path | None, baselines: bool, keep: Path | None, parts: list[str]
 ) -> None:
-    for member in ("dinov2-base", "dinov2-small", "mobilenet-v3"):  # Downloads aren't timed.
+    for member in ("siglip2-base", "dinov2-small", "mobilenet-v3"):  # Downloads aren't timed.
         find_weights(member, member, None)
     with TemporaryDirectory() as scratch:
         bench = Bench(data.absolute(), (keep or Path(scratch)).absolute(), baselines, autogluon)

@@ -17,7 +17,7 @@ from PIL import Image
 from benchmarks.commands import champion_metrics, lookalike
 from lookalike.storage.fingerprints import checksum
 
-ALTERED = 1000
+ALTERED, SHOTS, DRAWS = 1000, 5, 3
 MYNTRA_OPTIONS = ("--label", "articleType", "--attributes", "baseColour,gender")
 NO_PRODUCTS = ("png", "jpg")
 
@@ -60,6 +60,23 @@ def myntra(home: Path, folder: Path, scratch: Path) -> None:
 def clothing(home: Path, folder: Path, scratch: Path) -> None:
     train(home, folder)
     report_unsure(home)
+    few_shot(home, folder, scratch)
+
+
+def few_shot(home: Path, folder: Path, scratch: Path) -> None:
+    """Each draw is a model of its own, and is scored on the whole test split."""
+    accuracies = []
+    for draw in range(DRAWS):
+        random, rows = np.random.default_rng(draw), ["image,label,split"]
+        for kind in sorted((folder / "train").iterdir()):
+            chosen = random.choice(sorted(map(str, kind.absolute().iterdir())), SHOTS, False)
+            rows += [f"{file},{kind.name},train" for file in chosen]
+        rows += [f"{f},{f.parent.name},test" for f in folder.absolute().glob("test/*/*.jpg")]
+        (table := scratch / f"few-{draw}.csv").write_text("\n".join(rows))
+        (config := table.with_suffix(".yaml")).write_text(f"name: {table.stem}")
+        lookalike(home, "train", table, "--config", config)
+        accuracies.append(champion_metrics(home, table.stem)["accuracy"])
+    print(f"  from {SHOTS} photos a class: {mean(accuracies):.3f} {np.round(accuracies, 3)}")
 
 
 def train(home: Path, catalog: Path, *options: str) -> None:

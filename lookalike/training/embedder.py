@@ -23,6 +23,8 @@ JUDGES, MIN_COPIES, MAX_COPIES = 200, 400, 1000
 GOOD_ENOUGH, MIN_GAIN_IN_STANDARD_ERRORS = 0.97, 2
 # The fraction of copies that may be too far from their original to count as the same product.
 MISSED_COPIES = 0.01
+# Copies that were altered in other ways lie farther away than ours do.
+TOLERANCE = 0.8
 # The copies are fewer than the features, so their spread is trusted only in part.
 SHRINKAGE = 0.5
 # Evens out the directions a little, so that a print can count beside a kind of garment.
@@ -73,7 +75,7 @@ def fit_embedder(
     embedder = FittedEmbedder(
         concat=concat, projection=Layer(weights=weights, bias=-centre @ weights)
     )
-    return embedder, float(np.quantile(cosines, MISSED_COPIES))
+    return embedder, TOLERANCE * float(np.quantile(cosines, MISSED_COPIES))
 
 
 def _principal_components(points: Array, width: int) -> Array:

@@ -14,6 +14,7 @@ from lookalike.models.spaces import AlignedSpace
 from lookalike.models.tagger import AttributeTagger
 from lookalike.training.garments import fit_garment_finder
 from lookalike.training.outliers import (
+    REFERRED,
     fit_nearest_neighbour,
     fit_second_stage,
     fit_zero_shot_detector,
@@ -40,7 +41,10 @@ def fit_model_set(
         second_stage = None
         # A cascade saves nothing where the attributes need that backbone for every photo.
         if cascade and image not in tagger.encoders:
-            outliers, second_stage = fit_nearest_neighbour(tagger.landmarks, examples), by_words
+            outliers, second_stage = (
+                fit_nearest_neighbour(tagger.landmarks, examples, REFERRED),
+                by_words,
+            )
         cascade = (
             cascade.model_copy(update={"refers_outliers": True})
             if cascade and second_stage

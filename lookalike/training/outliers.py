@@ -16,6 +16,8 @@ from lookalike.training.zero_shot import embed_names
 
 # The fractions of the catalog's own unseen photos that each kind of detector may call outliers.
 NEIGHBOUR_FALSE_ALARMS, ZERO_SHOT_FALSE_ALARMS = 0.05, 0.01
+# Where an outlier is only referred to a second stage, a false alarm costs no more than time.
+REFERRED = 0.2
 MAX_PHOTOS = 2500
 
 WARES = (
@@ -32,11 +34,13 @@ OTHER_THINGS = (
 MIN_WARE_FRACTION, MIN_OTHER_FRACTION = 0.005, 0.1
 
 
-def fit_nearest_neighbour(landmarks: Landmarks, examples: Examples) -> NearestNeighbourDetector:
+def fit_nearest_neighbour(
+    landmarks: Landmarks, examples: Examples, false_alarms: float = NEIGHBOUR_FALSE_ALARMS
+) -> NearestNeighbourDetector:
     """The landmarks are the first of `examples`."""
     folds, cosines = examples.folds[: len(landmarks.points)], landmarks.points @ landmarks.points.T
     cosines[folds[:, None] == folds] = -1  # A photo's own fold holds its copies and its style.
-    threshold = np.quantile(cosines.max(axis=1), NEIGHBOUR_FALSE_ALARMS)
+    threshold = np.quantile(cosines.max(axis=1), false_alarms)
     return NearestNeighbourDetector(landmarks=landmarks, threshold=threshold)
 
 

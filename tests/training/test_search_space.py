@@ -65,7 +65,7 @@ def test_a_discriminant_is_used_only_where_it_finds_more_copies(fit):
 
 
 def test_the_same_product_is_as_close_as_copies_are(fit):
-    assert fit(noise=0.1).same_product > 0.9 > fit(noise=1).same_product
+    assert fit(noise=0.1).same_product > 0.72 > fit(noise=1).same_product
 
 
 def test_embeddings_have_unit_length_and_fit_the_index_with_their_attributes(fit):
