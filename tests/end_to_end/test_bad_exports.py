@@ -128,7 +128,9 @@ def test_a_class_may_be_renamed(nights):
 
 
 def test_a_season_may_bring_new_photos(nights):
-    now = nights.change(image=nights.shoot("fall", [list(COLOURS)[n % 3] for n in range(COUNT)]))
+    now = nights.change(
+        image=nights.shoot("late-autumn", [list(COLOURS)[n % 3] for n in range(COUNT)])
+    )
     assert now["metrics"]["photos_embedded"] == COUNT
 
 

@@ -38,7 +38,9 @@ def write_export(folder):
             for style in (f"{gender[0]}{code}0{n}" for n in range(1, 4)):
                 shared = [f"Default Category/{gender}/{kind}", style, 20 + int(style[-1])]
                 for colour in ("Black", "Gray"):
-                    photo(shape, len(rows)).save(photos / (file := f"{style}-{colour}.png"))
+                    photo(shape, 70_000 + len(rows)).save(
+                        photos / (file := f"{style}-{colour}.png")
+                    )
                     rows.append(
                         [
                             f"{style}-{colour}",
