@@ -10,6 +10,8 @@ from tests.commands import json_lines, lookalike, status, train, write_config
 from tests.servers import site
 from tests.shops import encoded, photo
 
+pytestmark = pytest.mark.slow
+
 NAME = ("--name", "nights")
 COLOURS = {"hat": "Red", "shirt": "Green", "shoe": "Blue"}
 COUNT = 120

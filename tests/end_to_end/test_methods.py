@@ -17,6 +17,8 @@ from lookalike.config.backbones import BACKBONES, Application
 from lookalike.tracking.connection import tracking_uri
 from tests.commands import json_lines, lookalike, status, write_config
 
+pytestmark = pytest.mark.slow
+
 SIZES = {"cnn": 28, "vit": 30, "dinov2-small": 56, "siglip2-base": 160, "mobilenet-v3": 64}
 TRAINING = {"epochs": 6, "batch": 8, "learning_rate": 0.003, "patience": None}
 

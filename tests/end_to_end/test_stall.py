@@ -2,10 +2,13 @@
 
 import json
 
+import pytest
 from mlflow import MlflowClient
 
 from tests.commands import run, write_config
 from tests.shops import write_table
+
+pytestmark = pytest.mark.slow
 
 ALERTER = """
 from zenml.alerter import BaseAlerter, BaseAlerterFlavor

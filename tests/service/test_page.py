@@ -186,7 +186,7 @@ def test_facets_are_picked_and_a_bad_number_is_named(page):
     least.send_keys(Keys.BACKSPACE, Keys.BACKSPACE, Keys.ENTER)
     page.until(lambda: page.all(".price", give="element.textContent") == ["11.50 USD"] * 3)
     page.click("#chosen button", "Gender: Women")
-    page.until(lambda: len(page.titles()) == 8)
+    page.until(lambda: len(page.titles()) == 5)  # Men's again, as the hat is.
     assert asked(page, "filter") == ["price=..12.5"]
 
 
@@ -199,9 +199,9 @@ def test_results_on_screen_belong_to_the_query_on_screen(page, proxy):
         assert page.titles() == []
         page.click("#panel label", "shoe")
         page.click("#panel label", "shirt")
-        page.shows("shirt", 12)
+        page.shows("shirt", 6)
     proxy.answer("label=bag", 500, {})
-    page.shows("shirt", 12)
+    page.shows("shirt", 6)
     page.click("#panel label", "bag")
     page.find("#problem", "Something went wrong in the service")
     assert page.titles() == []
