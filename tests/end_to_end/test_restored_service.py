@@ -56,7 +56,7 @@ def restored(shop, tmp_path_factory):
 
 
 def test_the_restored_release_is_served_without_hidden_styles_and_skus(restored):
-    results = restored.get("/v1/products/shoe-1/similar?k=99").json()["results"]
+    results = restored.get("/v1/products/shoe-1/similar?k=99&all_colours=true").json()["results"]
     assert set(IDS) - {result["id"] for result in results} == {IDS[0], IDS[1], IDS[5]}
     assert "sku-" not in str(results)
     assert "lookalike_hidden_unmatched 1.0" in restored.get("/metrics").text
