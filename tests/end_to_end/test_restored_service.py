@@ -59,7 +59,7 @@ def test_the_restored_release_is_served_without_hidden_styles_and_skus(restored)
     results = restored.get("/v1/products/shoe-1/similar?k=99&all_colours=true").json()["results"]
     assert set(IDS) - {result["id"] for result in results} == {IDS[0], IDS[1], IDS[5]}
     assert "sku-" not in str(results)
-    assert "lookalike_hidden_unmatched 1.0" in restored.get("/metrics").text
+    wait_for(lambda: "lookalike_hidden_unmatched 1.0" in restored.get("/metrics").text)
 
 
 @pytest.mark.parametrize("id", IDS)
