@@ -36,6 +36,7 @@ def as_user(tmp_path):
     assert (tmp_path / "hosts.txt").read_text() == ""
 
 
+@pytest.mark.slow
 def test_zenml_runs_the_same_pipeline_into_the_same_home(as_user, tmp_path, shop):
     config = write_config(tmp_path, catalog={"source": str(shop / "catalog.csv")})
     as_user("zenml", "pipeline", "run", "pipelines.training.training", "--config", config)
@@ -44,6 +45,7 @@ def test_zenml_runs_the_same_pipeline_into_the_same_home(as_user, tmp_path, shop
     assert not (tmp_path / "settings/zenml").exists()
 
 
+@pytest.mark.slow
 def test_the_users_own_stack_is_used_and_left_as_it_is(as_user, tmp_path, shop):
     settings = tmp_path / "settings/zenml"
     set_up = f"""
