@@ -36,10 +36,7 @@ def nearly(answer):
 
 def assert_answers(expected):
     for command, answers in expected.items():
-        found = json_lines(*command.split())
-        for result in (result for line in found for result in line.get("results", ())):
-            assert result.pop("image") is None  # Which came after the recording.
-        assert found == nearly(answers), command
+        assert json_lines(*command.split()) == nearly(answers), command
 
 
 def test_it_gives_the_same_answers_and_rolls_back(recorded):
