@@ -1,4 +1,4 @@
-PYTHON ?= python3.11
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 
 .PHONY: install demo test test-slow test-stack bench lint constraints
@@ -27,7 +27,7 @@ test-stack: install .stack/installed
 # ZenML's server needs an older FastAPI than we do, so it has an environment of its own.
 .stack/installed: tests/stack/constraints.txt | install
 	micromamba create --yes --quiet --prefix $(CURDIR)/.stack/programs --channel conda-forge \
-		seaweedfs=4.18 docker-compose=5 nodejs
+		seaweedfs=4.18 docker-compose=5 nodejs=26
 	PATH="$(CURDIR)/.stack/programs/bin:$$PATH" npm install --silent --prefix .stack dockerfile-utils@0.16
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .stack/zenml
 	$(BIN)/uv pip install --quiet --python .stack/zenml/bin/python --compile-bytecode \

@@ -1,6 +1,6 @@
 # From the repository's root: docker build -f infra/Dockerfile --target training|serving|mlflow .
 
-FROM python:3.11-slim AS base
+FROM python:3.14-slim AS base
 COPY constraints.txt /tmp/constraints.txt
 ENV UV_CONSTRAINT=/tmp/constraints.txt UV_SYSTEM_PYTHON=1 UV_NO_CACHE=1 UV_COMPILE_BYTECODE=1
 # ZenML's steps work in /app.

@@ -36,7 +36,7 @@ def train(
     attributes: str | Sequence[str] | None = None,
     allow_shrink: bool = False,
     accept_export: bool = False,
-) -> "Shop":
+) -> Shop:
     """Runs the training pipeline, and opens the version that it made.
 
     `config` is a shipped config's name, a YAML file, or the settings themselves. Raises

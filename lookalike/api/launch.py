@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from lookalike.lifecycle.promotion import Outcome
 
 
-def launch(name: str, run_config: RunConfig, **parameters: Any) -> "Outcome | None":
+def launch(name: str, run_config: RunConfig, **parameters: Any) -> Outcome | None:
     """None if the stack's orchestrator doesn't wait for the run."""
     say("Starting the pipeline")
     with _quietly(name):
@@ -44,7 +44,7 @@ def launch(name: str, run_config: RunConfig, **parameters: Any) -> "Outcome | No
         return outcome
 
 
-def hand_over_schedule(run_config: RunConfig, cron: "Cron") -> str | None:
+def hand_over_schedule(run_config: RunConfig, cron: Cron) -> str | None:
     """What to tell the user, or None if the stack's orchestrator has no schedules."""
     with _quietly("schedule"):
         from zenml.client import Client

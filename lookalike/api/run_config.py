@@ -75,5 +75,5 @@ def _read(name: str) -> tuple[Path | None, dict[str, Any]]:
         return None, document
     try:
         return file, {**(document["parameters"]["config"] or {})}
-    except (KeyError, TypeError):
+    except KeyError, TypeError:
         raise LookalikeError(f"{file} has no `config:` under `parameters:`.") from None

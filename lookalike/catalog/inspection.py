@@ -107,7 +107,7 @@ def _read(store: Store, name: str) -> dict[str, PhotoMetadata]:
         return {}
     table = feather.read_table(pyarrow.BufferReader(store.read(name)))
     addresses, *fields = (table[key].to_pylist() for key in ("address", *PhotoMetadata._fields))
-    return dict(zip(map(_key, addresses), map(PhotoMetadata, *fields), strict=True))
+    return dict(zip(map(_key, addresses), map(PhotoMetadata, *fields, strict=True), strict=True))
 
 
 def _write(store: Store, name: str, metadata: dict[str, PhotoMetadata]) -> None:

@@ -94,7 +94,9 @@ def _records(table: Table, name: str) -> Iterator[Record | Problem]:
         where = f"{name}, {table.unit} {line.number}"
         if line.fault:
             yield Problem("bad row", line.fault, where, left_out=True)
-        elif not all(map(lambda cell, column: normalize(cell) == column, line.cells, columns)):
+        elif not all(
+            map(lambda cell, column: normalize(cell) == column, line.cells, columns, strict=False)
+        ):
             # The header comes again where exports were joined.
             if line.doubt:
                 yield Problem("uneven row", line.doubt, where)

@@ -56,7 +56,7 @@ def deliver(
         raise LookalikeError(f"{failed} of {count} photos couldn't be read.")
 
 
-def describe_outcome(outcome: "Outcome | None") -> str:
+def describe_outcome(outcome: Outcome | None) -> str:
     from lookalike.tracking.registry import Registry
 
     if outcome is None:
@@ -67,7 +67,7 @@ def describe_outcome(outcome: "Outcome | None") -> str:
     return f"\n{summary}\n  {printable(outcome.summary)}"
 
 
-def describe_release(version: "Version", metrics: Mapping[str, float]) -> str:
+def describe_release(version: Version, metrics: Mapping[str, float]) -> str:
     source = " of a sample" if version.from_sample else ""
     lines = [f"{version.name} version {version.version}: {version.products:,} products{source}"]
     if "accuracy" in metrics:

@@ -167,7 +167,7 @@ def explain(photo: str, out: Path, member: str | None, **which: str) -> None:
     click.echo(printable(f"{out} shows where {explained.member} sees {explained.label}."))
 
 
-def _queries(paths: Sequence[str], box: str | None) -> "list[Query]":
+def _queries(paths: Sequence[str], box: str | None) -> list[Query]:
     from lookalike.catalog.sources.disk import find_photos
     from lookalike.release.query import Query
 
@@ -180,7 +180,7 @@ def _queries(paths: Sequence[str], box: str | None) -> "list[Query]":
     return [Query.of(name, box) for name in names]
 
 
-def _shop(out: Path | None, suffixes: Sequence[str], **which: Any) -> "Shop":
+def _shop(out: Path | None, suffixes: Sequence[str], **which: Any) -> Shop:
     from lookalike.api.loading import load
     from lookalike.tracking.lookup import find_version
 

@@ -57,7 +57,7 @@ def schedule(cron: str, config: str, name: str | None) -> None:
         _run_in_foreground(times, ["--config", config, *(["--name", name] if name else [])])
 
 
-def _run_in_foreground(times: "Cron", arguments: list[str]) -> None:
+def _run_in_foreground(times: Cron, arguments: list[str]) -> None:
     from apscheduler.schedulers.blocking import BlockingScheduler
 
     def announce() -> None:

@@ -79,7 +79,7 @@ def rollback(name: str) -> None:
         click.echo("It has the same models. `lookalike status` lists the versions that haven't.")
 
 
-def _tried(registry: "Registry", version: "Version") -> "Version":
+def _tried(registry: Registry, version: Version) -> Version:
     from lookalike.release.folder import check_release
     from lookalike.release.shop import Shop
 

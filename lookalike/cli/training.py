@@ -72,7 +72,7 @@ def demo(serve: bool, photos: bool, config: str, port: int) -> None:
         run_service(LOOPBACK, port, str(example), version.name, version=shown)
 
 
-def _train(run_config: "RunConfig", photo: str, **overrides: bool) -> "Version | None":
+def _train(run_config: RunConfig, photo: str, **overrides: bool) -> Version | None:
     from lookalike.api.launch import launch
     from lookalike.cli.printing import describe_outcome
 

@@ -55,7 +55,7 @@ class _Worker:
     folder: Path
     greeting: str
 
-    def __call__(self) -> "FastAPI":
+    def __call__(self) -> FastAPI:
         from lookalike.service.app import create_app
 
         _return_freed_memory()
@@ -75,13 +75,13 @@ def _return_freed_memory() -> None:
             ctypes.CDLL(None).mallopt(option, 4 * 2**20)
 
 
-def _explain(shop: "Shop", query: "Query") -> tuple["Image", str]:
+def _explain(shop: Shop, query: Query) -> tuple[Image, str]:
     explained = _explainer(shop)(query)
     return explained.picture, explained.label
 
 
 @lru_cache(maxsize=1)
-def _explainer(shop: "Shop") -> Callable[["Query"], Any]:
+def _explainer(shop: Shop) -> Callable[[Query], Any]:
     from lookalike.evaluation.explanation import Explainer  # Imports TensorFlow.
 
     return Explainer(shop).explain

@@ -36,14 +36,14 @@ class Encoder(Stored):
         preset = BACKBONES[self.spec.backbone] if self.spec and not self.spec.hidden else None
         return preset.aligned_width if isinstance(preset, Hub) else 0
 
-    def text_tower(self) -> "Encoder":
+    def text_tower(self) -> Encoder:
         assert self.spec
         return Encoder(key=f"text-{TEXT_VERSION}-{self.spec.weights_digest}", size=0, view="text")
 
     def inputs(self, photos: Sequence[Views]) -> Array:
         return np.stack([photo[self.view, self.size] for photo in photos])
 
-    def f32_fallback(self) -> "Encoder":
+    def f32_fallback(self) -> Encoder:
         """What a machine that lacks bf16 runs in place of a bf16 encoder."""
         return self.model_copy(update={"key": f"{self.key}.f32"})
 

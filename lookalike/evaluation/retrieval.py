@@ -58,7 +58,7 @@ class Scored:
         half = stats.t.ppf(0.975, len(own) - 1) * stats.sem(own)
         return max(0.0, float(own.mean() - half)), min(1.0, float(own.mean() + half))
 
-    def p_value(self, other: "Scored", measure: str) -> float:
+    def p_value(self, other: Scored, measure: str) -> float:
         """Of a two-sided paired randomisation test."""
         gains = self.values[measure] - other.values[measure]
         if np.count_nonzero(gains) < 2:

@@ -43,7 +43,7 @@ def text_precision(
     space = release.models.aligned_space
     embeddings = cache.text_encoder(space.text)(texts) if space and texts else [None] * len(texts)
     precision = []
-    for query, words in zip(queries, map(Words, texts, embeddings), strict=True):
+    for query, words in zip(queries, map(Words, texts, embeddings, strict=True), strict=True):
         relevant = np.logical_and.reduce([mask, *(having[pair] for pair in query)])
         if relevant.any():
             found = release.ranking.by_text(words, SearchParams(K, mask))

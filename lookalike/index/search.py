@@ -81,7 +81,9 @@ class SearchIndex(Stored):
             embeddings = np.pad(space.embeddings_in(queries), ((0, 0), (0, space.attribute_width)))
             # No more effort under a filter: the very product is in the nearest lists, or nowhere.
             measured, rows = self.neighbours.search(embeddings, 1, allowed, 1)
-            for query, closest in enumerate(map(self._matches, space.similarities(measured), rows)):
+            for query, closest in enumerate(
+                map(self._matches, space.similarities(measured), rows, strict=True)
+            ):
                 if closest and closest[0].similarity >= space.same_product:
                     found[query] = best_first(closest + found[query])
         return found
@@ -126,7 +128,9 @@ class SearchIndex(Stored):
             depth = min(depth, available)
             measured, rows = self.neighbours.search(queries[pending], depth, allowed, effort)
             similarities = space.similarities(measured - most[pending, None])
-            for query, matches in zip(pending, map(self._matches, similarities, rows), strict=True):
+            for query, matches in zip(
+                pending, map(self._matches, similarities, rows, strict=True), strict=True
+            ):
                 found[query] = each_once(matches, params.groups)[: params.k]
             if depth == available and self.neighbours.is_exhaustive(effort):
                 break
@@ -135,8 +139,9 @@ class SearchIndex(Stored):
         return found
 
     def _matches(self, similarities: Array, rows: Array) -> list[Match]:
-        rows = rows[rows >= 0]
-        return list(map(Match, self.owners[rows].tolist(), similarities.tolist(), rows.tolist()))
+        rows, similarities = rows[rows >= 0], similarities[rows >= 0]
+        fields = self.owners[rows].tolist(), similarities.tolist(), rows.tolist()
+        return list(map(Match, *fields, strict=True))
 
     def _spread_out(
         self, space: SearchSpace, matches: list[Match], params: SearchParams

@@ -2,18 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 from lookalike.cpus import available_cpus
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 BATCH = 128
 MAX_THREADS = 16
 
 
-def in_batches(
+def in_batches[Item, Result](
     work: Callable[[Item], Result], items: Sequence[Item], threads: int | None = None
 ) -> Iterator[list[Result]]:
     """Do `work` on every item, on all cores, one batch ahead of the caller."""

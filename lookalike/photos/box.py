@@ -27,7 +27,7 @@ class Box(NamedTuple):
             box = cls(*map(float, given.split(",") if isinstance(given, str) else given))
             if 0 <= box.left < box.right < 1e6 and 0 <= box.top < box.bottom < 1e6:
                 return box
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             pass
         raise LookalikeError(f"A box is LEFT,TOP,RIGHT,BOTTOM, as in 10,20,200,300; not {given!r}.")
 

@@ -34,7 +34,7 @@ class Options:
         if len(self.filters) > MAX_FILTERS:
             raise LookalikeError(f"A search takes at most {MAX_FILTERS} filters.")
 
-    def unfiltered(self) -> "Options":
+    def unfiltered(self) -> Options:
         """For a search whose mask has the filters in it already."""
         return replace(self, filters=(), include_sold_out=True)
 

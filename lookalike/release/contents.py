@@ -66,9 +66,8 @@ class Release(Stored):
     def embed_products(self) -> Iterator[Embedding]:
         count = len(self.products)
         for block in np.split(np.arange(count), range(BLOCK, count, BLOCK)):
-            yield from map(
-                Embedding, map(self.products.ids.text, block), self.ranking.embeddings(block)
-            )
+            ids = map(self.products.ids.text, block.tolist())
+            yield from map(Embedding, ids, self.ranking.embeddings(block), strict=True)
 
     def search(
         self,

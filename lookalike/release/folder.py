@@ -6,7 +6,6 @@ from contextlib import suppress
 from hashlib import sha256
 from mmap import ACCESS_COPY, mmap
 from pathlib import Path
-from typing import TypeVar
 
 from lookalike.embedding.encoder import Encoder
 from lookalike.embedding.graph import SUFFIXES, Graph
@@ -17,8 +16,6 @@ from lookalike.release.manifest import CONTENTS, FORMAT, MANIFEST, PROVENANCE, M
 from lookalike.release.provenance import Provenance
 from lookalike.storage.fingerprints import checksum
 from lookalike.storage.stored import Content, Write
-
-Part = TypeVar("Part", Release, Provenance)
 
 
 def write_release(
@@ -53,7 +50,7 @@ def read_manifest(folder: Path) -> Manifest:
                 f"up to {FORMAT}. Upgrade lookalike."
             )
         return migration.manifest(given) if given["format"] == 1 else Manifest(**given)
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         raise DamagedReleaseError(f"The release in {folder} has no readable {MANIFEST}.") from None
 
 
@@ -91,13 +88,13 @@ def map_graph(folder: Path, encoder: Encoder) -> Callable[[], Graph]:
     return checked
 
 
-def _load(kind: type[Part], folder: Path, part: str) -> Part:
+def _load[Part: (Release, Provenance)](kind: type[Part], folder: Path, part: str) -> Part:
     manifest = read_manifest(folder)
     try:
         file = _checked(folder, manifest.parts[part])[-1]
         text = migration.migrate(part, file) if manifest.format == 1 else file.read_bytes()
         return kind.model_validate_json(text, context=file.parent)
-    except (OSError, ValueError, LookupError):
+    except OSError, ValueError, LookupError:
         raise DamagedReleaseError(f"The release in {folder} can't be read. Train again.") from None
 
 

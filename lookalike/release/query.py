@@ -37,7 +37,7 @@ class Query:
         object.__setattr__(self, "text", " ".join(as_text(self.text or "").split()) or None)
 
     @classmethod
-    def of(cls, photo: AnyPhoto, box: str | Sequence[float] | None = None) -> "Query":
+    def of(cls, photo: AnyPhoto, box: str | Sequence[float] | None = None) -> Query:
         if isinstance(photo, Image.Image):
             photo = _as_file(photo)
         if isinstance(photo, bytes):

@@ -53,7 +53,9 @@ class Ranking:
             parts.append((np.array(named, int), np.ones(len(named))))
             products, scores = map(np.concatenate, zip(*parts, strict=True))
             rows = self.index.first_rows(products)
-            candidates = best_first(map(Match, products.tolist(), scores.tolist(), rows.tolist()))
+            candidates = best_first(
+                map(Match, products.tolist(), scores.tolist(), rows.tolist(), strict=True)
+            )
             found = self.index.select(self.models.space, candidates, params)
             if len(found) == params.k or len(parts[0][0]) < depth:
                 return found

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from itertools import compress, groupby, islice
 from math import isfinite
 from pathlib import Path
-from typing import Any, Literal, Self, TypeVar, overload
+from typing import Any, Literal, Self, overload
 
 import numpy as np
 from PIL import Image
@@ -36,7 +36,6 @@ from lookalike.release.outfits import OutfitSearch
 from lookalike.release.query import AnyPhoto, Query
 from lookalike.storage.stored import Array
 
-Answer = TypeVar("Answer", bound=Tag | TextResults | Outfit | Embedding)
 Region = str | Sequence[float] | None
 Photos = list[Any] | tuple[AnyPhoto, ...]
 IDS_AT_ONCE = 1000
@@ -131,7 +130,9 @@ class Shop:
 
     def iter_embeddings(self, queries: Sequence[Query]) -> Iterator[Embedding | Failure]:
         return self._from_photos(
-            queries, True, lambda names, outputs, _: list(map(Embedding, names, outputs.embeddings))
+            queries,
+            True,
+            lambda names, outputs, _: list(map(Embedding, names, outputs.embeddings, strict=True)),
         )
 
     def iter_search(
@@ -184,7 +185,7 @@ class Shop:
         if not ((results := _succeeded(answer).results) and isfinite(results[0].score)):
             raise DamagedReleaseError("The release finds nothing.")
 
-    def _from_photos(
+    def _from_photos[Answer: Tag | Outfit | Embedding](
         self,
         queries: Sequence[Query],
         searching: bool,
@@ -234,7 +235,7 @@ def _listed(given: Any) -> list[Any]:
     return list(given) if isinstance(given, list | tuple) else [given]
 
 
-def _succeeded(answer: Answer | Failure) -> Answer:
+def _succeeded[Answer](answer: Answer | Failure) -> Answer:
     if isinstance(answer, Failure):
         raise PhotoError(f"{answer.photo}: {answer.error}")
     return answer

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from inspect import signature
 from io import BytesIO
-from typing import Annotated, TypeVar, cast
+from typing import Annotated, cast
 from urllib.parse import quote
 
 from anyio import CapacityLimiter, to_thread
@@ -37,7 +37,6 @@ from lookalike.service.settings import MAX_DECODING_MEGAPIXELS
 from lookalike.service.versioning import VERSION_KEY
 
 Words = Annotated[str | None, Parameter(description="Words that change it, like `in red`.")]
-Answer = TypeVar("Answer", bound=Tag | Outfit)
 Explain = Callable[[Shop, Query], tuple[Image, str]]  # The picture, and the label that it explains.
 LABEL_HEADER = "Lookalike-Label"
 
@@ -94,7 +93,9 @@ def create_api(champion: Champion, threads: int, explain: Explain | None) -> API
     Serving = Annotated[Live, Depends(serving)]  # noqa: N806
     Asked = Annotated[Options, Depends(search_options)]  # noqa: N806
 
-    async def answer(work: Callable[[], Iterator[Answer | TextResults | Failure]]) -> Answer:
+    async def answer[Answer: Tag | Outfit](
+        work: Callable[[], Iterator[Answer | TextResults | Failure]],
+    ) -> Answer:
         [found] = await to_thread.run_sync(lambda: list(work()), limiter=working)
         if isinstance(found, Failure):
             raise PhotoError(found.error)

@@ -94,7 +94,7 @@ def _rewrite_config(file: Path, move: Move) -> None:
         places += [(config.get("gate", {}), "judgments")]
         places += [(member, "weights") for member in config["members"]]
         places += [(config, "detector_weights")]
-    except (FileNotFoundError, ValueError, KeyError, TypeError):  # Damaged, or someone else's.
+    except FileNotFoundError, ValueError, KeyError, TypeError:  # Damaged, or someone else's.
         return
     for section, key in places:
         if section.get(key):

@@ -56,7 +56,7 @@ def embedded_state() -> str | None:
     return None if has_log else f"{header.hex()} {_database().stat().st_ctime_ns} {home()}"
 
 
-def connect() -> "MlflowClient":
+def connect() -> MlflowClient:
     from mlflow import MlflowClient
 
     class ReadOnlyCopyClient(MlflowClient):

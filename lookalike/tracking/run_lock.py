@@ -75,7 +75,7 @@ def _pipeline_of(other: Record, run: Run) -> str | None:
     while PIPELINE_RUN not in other.data.tags:
         try:
             other = run.client.get_run(other.data.tags[PARENT_RUN])
-        except (KeyError, MlflowException):
+        except KeyError, MlflowException:
             return None
     return other.info.run_id
 

@@ -50,14 +50,14 @@ class Run:
         return cls(client, experiment_id, run.info.run_id)
 
     @classmethod
-    def standalone(cls, experiment: str, source: str, action: str) -> AbstractContextManager["Run"]:
+    def standalone(cls, experiment: str, source: str, action: str) -> AbstractContextManager[Run]:
         """Outside any pipeline, in an experiment that exists."""
         known = (client := connect()).get_experiment_by_name(experiment)
         if known is None or known.lifecycle_stage == "deleted":
             raise _deleted(experiment, known.experiment_id if known else "ID")
         return _started(client, known.experiment_id, f"{_short_name(source)}: {action}", {})
 
-    def child(self, name: str) -> AbstractContextManager["Run"]:
+    def child(self, name: str) -> AbstractContextManager[Run]:
         return _started(self.client, self.experiment_id, name, {PARENT_RUN: self.id})
 
     def finish(self, status: str = "FINISHED") -> None:

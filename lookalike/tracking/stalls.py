@@ -72,7 +72,7 @@ def kill_subprocesses() -> None:
                 process.kill()
 
 
-def _pulse(watchdog: "subprocess.Popen[bytes]", seconds: float) -> None:
+def _pulse(watchdog: subprocess.Popen[bytes], seconds: float) -> None:
     assert watchdog.stdout
     while True:
         # Its timer needs no GIL, so it ends the process if this thread never runs again.
@@ -88,7 +88,7 @@ def _pulse(watchdog: "subprocess.Popen[bytes]", seconds: float) -> None:
         os._exit(1)
 
 
-def _send(watchdog: "subprocess.Popen[bytes]", pulse: bytes) -> None:
+def _send(watchdog: subprocess.Popen[bytes], pulse: bytes) -> None:
     assert watchdog.stdin
     with suppress(BrokenPipeError):
         watchdog.stdin.write(pulse)
@@ -101,7 +101,7 @@ class _Usage(NamedTuple):
     cpu_seconds: float
     bytes: int
 
-    def is_busy_since(self, before: "_Usage") -> bool:
+    def is_busy_since(self, before: _Usage) -> bool:
         seconds = self.time - before.time
         return (
             self.cpu_seconds - before.cpu_seconds > MIN_CORES * seconds

@@ -77,7 +77,7 @@ def _plain_embedder(
         mean = values.mean(axis=0, dtype=np.float32)
         spread = values[:BLOCK] - mean
         lengths = np.linalg.norm(spread, 1 if config.metric == "manhattan" else 2, axis=1)
-        scaled = scaling(mean * config.centre, lengths.mean() or 1)
+        scaled = scaling(mean * config.centre, float(lengths.mean()) or 1)
         parts.append(Part(encoder=encoder, projection=scaled))
     embedder = PlainEmbedder(concat=FeatureConcat(parts=parts), metric=config.metric)
     if config.pca is None:

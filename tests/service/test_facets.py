@@ -1,6 +1,6 @@
 import numpy as np
 
-from lookalike.catalog.products import Product
+from lookalike.catalog.products import Photo, Product
 from lookalike.index.filters import products_matching
 from lookalike.service.facets import Range, facets_of
 from tests.index.test_product_table import table_of
@@ -10,7 +10,7 @@ TABLE = table_of(
     [
         Product(
             str(n),
-            (),
+            (Photo("", str(n)),),
             "Hat" if n < 10 else "Tops, Tees",
             attributes={
                 "year": str(2020 + n % 3),

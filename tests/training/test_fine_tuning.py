@@ -39,7 +39,7 @@ def test_fine_tuning_changes_only_the_top_and_runs_the_rest_once(fit, marked, ca
     before = Blocks(Network.build(encoder.spec).body).cut_below(2)
     after = Blocks(Network.build(encoder.spec, cache.graph(encoder).trained).body).cut_below(2)
     same = [
-        all(map(np.array_equal, old.get_weights(), new.get_weights()))
+        all(map(np.array_equal, old.get_weights(), new.get_weights(), strict=True))
         for old, new in zip(before, after, strict=True)
     ]
     assert same == [True, False]

@@ -17,7 +17,7 @@ def price_today(regular: str, sale: str, starts: str = "", ends: str = "") -> tu
         try:
             begun = not starts or _has_passed(starts, DAY_START, dayfirst)
             verdicts.add(begun and not (ends and _has_passed(ends, DAY_END, dayfirst)))
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             verdicts |= {True, False}
     if len(verdicts) > 1:
         return regular, (

@@ -153,14 +153,14 @@ class Fetcher:
         return archive
 
     # Both are imported when first needed: a catalog on disk shouldn't wait for them.
-    def _links(self) -> "Web":
+    def _links(self) -> Web:
         with self._connecting:
             from lookalike.catalog.sources.web import Web
 
             self._web = self._web or Web(self._config)
             return self._web
 
-    def _s3(self) -> "Buckets":
+    def _s3(self) -> Buckets:
         with self._connecting:
             from lookalike.catalog.sources.s3 import Buckets
 

@@ -1,13 +1,10 @@
 """Asking again after a failure that may pass."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt
 
 from lookalike.catalog.sources.fetched import TransientError
-
-Result = TypeVar("Result")
 
 BACKOFF_SECONDS = 0.5
 MAX_WAIT_SECONDS = 60
@@ -17,7 +14,7 @@ def is_transient(status: int) -> bool:
     return status in (408, 429) or 500 <= status < 600
 
 
-def with_retries(request: Callable[[], Result], retries: int) -> Result:
+def with_retries[Result](request: Callable[[], Result], retries: int) -> Result:
     """Around a whole request: urllib3 and botocore stop retrying once the headers have come."""
     return Retrying(
         retry=retry_if_exception_type(TransientError),

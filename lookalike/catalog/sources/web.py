@@ -104,5 +104,5 @@ class _RateLimitedAdapter(HTTPAdapter):
 def _retry_after(response: requests.Response) -> float:
     try:
         return Retry().parse_retry_after(response.headers.get("Retry-After", "0"))
-    except (exceptions.InvalidHeader, ValueError):
+    except exceptions.InvalidHeader, ValueError:
         return 0

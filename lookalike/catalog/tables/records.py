@@ -31,7 +31,7 @@ def read_json_lines(text: str) -> Table:
     for number, line in enumerate(text.split("\n"), start=1):
         try:
             record = json.loads(line.strip() or "{}", parse_int=str, parse_float=str)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             record = None
         if isinstance(record, dict):
             records.append((number, record))
