@@ -62,5 +62,11 @@ def serving(
             server.terminate()
 
 
+def folder_bytes(folder: Path) -> int:
+    """A file with several links counts once."""
+    files = (file.stat() for file in folder.rglob("*") if file.is_file())
+    return sum({status.st_ino: status.st_size for status in files}.values())
+
+
 def champion_metrics(home: Path, name: str = "lookalike") -> dict[str, float]:
     return lookalike(home, "status", "--json", "--name", name).lines()[0]["metrics"]

@@ -3,20 +3,21 @@
 python -m benchmarks.rehearsal --data FOLDER, where FOLDER holds myntra and clothing.
 """
 
-import csv
 import os
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 
 import click
+import numpy as np
 
-from benchmarks.commands import Measured, lookalike
+from benchmarks.commands import Measured, folder_bytes, lookalike
+from benchmarks.large_catalogs import read_rows, write_rows
 from lookalike.catalog.sources.disk import find_photos
 from lookalike.environment import prepare_zenml
 
 NEW_CLASS = "Sunglasses"
-BATCHES, BATCH = 20, 60
+LATER, BATCHES, BATCH = 1200, 300, 60
 
 Rows = list[dict[str, str]]
 
@@ -25,17 +26,13 @@ class Shop:
     def __init__(self, folder: Path) -> None:
         self.home, self.table = folder / "home", folder / "catalog.csv"
 
-    def write(self, rows: Rows) -> None:
-        with self.table.open("w", newline="") as file:
-            writer = csv.DictWriter(file, list(rows[0]))
-            writer.writeheader()
-            writer.writerows(rows)
-
     def refresh(self, act: str, rows: Rows, status: int = 0) -> Measured:
-        self.write(rows)
+        write_rows(self.table, rows)
+        before = folder_bytes(self.home)
         run = lookalike(self.home, "refresh", status=status)
+        megabytes = (folder_bytes(self.home) - before) / 1e6
         [now] = lookalike(self.home, "status", "--json").lines()
-        print(f"{act}: {run.seconds:.1f} s, status {status}, {now['products']:,} products served")
+        print(f"{act}: {run.seconds:.1f} s, {megabytes:+.1f} MB, {now['products']:,} served")
         last = now["last_run"]
         # A run that validation stops has made no plan.
         print(f"  {last['action'] or 'stopped'}: {last['reasons']}\n  {last['outcome']}")
@@ -49,16 +46,15 @@ class Shop:
 @click.option("--keep", type=click.Path(path_type=Path), help="A new folder to work in, and leave.")
 def main(data: Path, keep: Path | None) -> None:
     data, random = data.absolute(), Random(0)
-    with (data / "myntra/catalog.csv").open(newline="") as file:
-        every = [r | {"image": str(data / "myntra" / r["image"])} for r in csv.DictReader(file)]
+    every = read_rows(data / "myntra/catalog.csv")
     random.shuffle(every)
     new_class = [row for row in every if row["articleType"] == NEW_CLASS]
     others = [row for row in every if row["articleType"] != NEW_CLASS]
-    later, rows = others[: BATCHES * BATCH], others[BATCHES * BATCH :]
+    later, rows = others[:LATER], others[LATER:]
 
     with TemporaryDirectory() as scratch:
         (folder := keep or Path(scratch)).mkdir(exist_ok=True)
-        (shop := Shop(folder)).write(rows)
+        write_rows((shop := Shop(folder)).table, rows)
         options = ("--label", "articleType", "--attributes", "baseColour,gender")
         first = lookalike(shop.home, "train", shop.table, *options)
         print(f"train, {len(rows):,} products: {first.seconds:.0f} s, {first.gigabytes:.1f} GB")
@@ -71,7 +67,7 @@ def main(data: Path, keep: Path | None) -> None:
         print(f"  {seconds / first.seconds:.1%} of the first training's time")
         check_products(shop, rows, added, removed)
 
-        print(f"Random batches that raise drift: {count_drifts(shop, rows, later)} of {BATCHES}")
+        print(f"Random batches that raise drift: {count_drifts(shop, later)} of {BATCHES}")
 
         phone = random.sample(find_photos(data / "clothing/train"), BATCH)
         rows += [{"id": file.stem, "image": str(file)} for file in phone]
@@ -108,7 +104,7 @@ def check_products(shop: Shop, rows: Rows, added: Rows, removed: Rows) -> None:
     print(f"  the ids served are the catalog's: {served == {row['id'] for row in rows}}")
 
 
-def count_drifts(shop: Shop, rows: Rows, later: Rows) -> int:
+def count_drifts(shop: Shop, later: Rows) -> int:
     """Through a refresh's own checks, in this process, so that no batch changes the champion."""
     os.environ["LOOKALIKE_HOME"] = str(shop.home)
     prepare_zenml()
@@ -118,25 +114,21 @@ def count_drifts(shop: Shop, rows: Rows, later: Rows) -> int:
     from lookalike.embedding.extraction import embed_photos
     from lookalike.lifecycle.champion import Champion
     from lookalike.lifecycle.drift.checks import Checks
+    from lookalike.lifecycle.drift.significance import find_drift
     from lookalike.tracking.registry import Registry
     from steps.context import feature_cache
 
     first, cache = Champion(Registry("lookalike").version(1)), feature_cache()
-    shop.write(list({row["id"]: row for row in rows + later}.values()))
-    whole = read_catalog(first.provenance.config.catalog)
-    embed_photos(whole.photos(), [*first.models.encoders(), THUMBNAILS], cache, Fetcher())
-    products, alarms = {product.id: product for product in whole.products}, 0
-    for start in range(0, len(later), BATCH):
-        batch = [products[row["id"]] for row in later[start : start + BATCH]]
-        catalog = whole.model_copy(update={"products": first.provenance.catalog.products + batch})
-        with TemporaryDirectory() as folder:
-            found = Checks(
-                catalog, first, first.provenance.config.refresh, cache, Path(folder)
-            ).run(True)
-        assert "drifted_columns" in found["drift"].metrics, found
-        for alarm in found["drift"].alarms + found["accuracy"].alarms:
-            print(f"  batch {start // BATCH}: {alarm}")
-        alarms += bool(found["drift"].alarms)
+    config, random = first.provenance.config, np.random.default_rng(0)
+    write_rows(shop.table, later)
+    new = read_catalog(config.catalog).products
+    embed_photos(new.photos, [*first.models.encoders(), THUMBNAILS], cache, Fetcher())
+    checks, alarms = Checks(first.provenance.catalog, first, config.refresh, cache, shop.home), 0
+    for _ in range(BATCHES):
+        tables = checks.tables(list(new[random.choice(len(new), BATCH, replace=False)]))
+        for alarm in find_drift(*tables, config.refresh.false_alarms, "new photos").alarms:
+            print(f"  {alarm}")
+            alarms += 1
     return alarms
 
 

@@ -1,137 +1,122 @@
-"""Search among a million products, made by perturbing the champion's own vectors.
+"""A large catalog, made from myntra's photos, through the real pipeline and the service.
 
-python -m benchmarks.scale --home HOME, where HOME holds a release with learned attributes.
+python -m benchmarks.scale --data FOLDER --work FOLDER --products 1000000 [PART ...]
+
+The parts are train, index, serve and refresh. `--work` keeps the photos and the home between them.
 """
 
 import os
 import subprocess
 import sys
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from time import perf_counter
+from statistics import median
+from threading import Event, Thread
+from time import perf_counter, sleep, time
 
 import click
-import numpy as np
 import psutil
+import requests
 
-from lookalike.index.neighbours import NearestNeighbours, exact_nearest
-from lookalike.index.product_table import Column, Predictions, StringArray
-from lookalike.index.search import SearchIndex, SearchParams
-from lookalike.models.heads import l2_normalize, softmax
-from lookalike.models.model_set import ModelOutputs
-from lookalike.release.answers import Options
-from lookalike.release.contents import Release
-from lookalike.release.folder import read_release
-from lookalike.storage.stored import Array, Stored
-from lookalike.tracking.registry import Registry
+from benchmarks.clients import median_milliseconds
+from benchmarks.commands import PROGRAM, folder_bytes, lookalike, serving
+from benchmarks.large_catalogs import Row, grow, read_rows, write_rows
 
-QUERIES, TUNING_QUERIES = 500, 300
-NOISE = 0.5  # An embedding's length is 1, and this is about as far as its nearest neighbour.
-FILTERS = {"no filter": [], "a filter that keeps 1%": ["price=7"]}
-
-
-class Asked(Stored):
-    embeddings: Array
-    probabilities: dict[str, Array]
-    exact: dict[str, Array]
+PARTS = ("train", "index", "serve", "refresh")
+COLUMNS = ("--label", "articleType", "--attributes", "baseColour,gender")
+SEARCHES, ROUNDS = 1000, 3
 
 
 @click.command(help=__doc__)
-@click.option("--home", required=True, type=click.Path(exists=True, path_type=Path))
+@click.argument("parts", nargs=-1, type=click.Choice(PARTS))
+@click.option("--data", required=True, type=click.Path(exists=True, path_type=Path))
+@click.option("--work", required=True, type=click.Path(path_type=Path))
 @click.option("--products", default=1_000_000)
-@click.option("--measure", is_flag=True, hidden=True)
-def main(home: Path, products: int, measure: bool) -> None:
-    if measure:
-        return measure_in(home)
+@click.option("--config", default="fast")
+def main(parts: tuple[str, ...], data: Path, work: Path, products: int, config: str) -> None:
+    originals, work = read_rows(data.absolute() / "myntra/catalog.csv"), work.absolute()
+    home, table, parts = work / f"{config}-{products}", work / f"{products}.csv", parts or PARTS
+    work.mkdir(exist_ok=True)
+    if not table.exists():
+        write_rows(table, grow(originals, work, range(products)))
+    if "train" in parts:
+        by_step(home, "train", table, "--config", config, *COLUMNS)
+    if "index" in parts:  # In a process of its own, whose memory goes with it.
+        command = [sys.executable, "-m", "benchmarks.recall", "--data", data, "--home", home]
+        subprocess.run(list(map(str, command)), check=True)
+    if "serve" in parts:
+        serve(home, originals, work, products)
+    if "refresh" in parts:
+        by_step(home, "refresh")
+
+
+def by_step(home: Path, *arguments: object) -> None:
+    """Private memory leaves out mapped files, which the system can drop."""
+    samples, over, before = list[tuple[float, int, int]](), Event(), folder_bytes(home)
+
+    def watch() -> None:
+        while not over.wait(0.1):
+            for child in psutil.Process().children():
+                used = child.memory_info()
+                samples.append((time(), used.rss, used.rss - used.shared))
+
+    Thread(target=watch, daemon=True).start()
+    run = lookalike(home, *arguments)
+    over.set()
+    stored = (folder_bytes(home) - before) / 1e9
+    print(f"{arguments[0]}: {run.seconds:.0f} s, {run.gigabytes:.2f} GB; {stored:.2f} GB stored")
+    print(run.output)
+    for step, start, end in step_times(home):
+        own = [sample for sample in samples if start <= sample[0] <= end + 0.1]
+        resident, private = (max((s[n] for s in own), default=0) / 1e9 for n in (1, 2))
+        print(f"  {step}: {end - start:.1f} s, {resident:.2f} GB, {private:.2f} GB private")
+
+
+def step_times(home: Path) -> list[tuple[str, float, float]]:
+    """Of the last run."""
     os.environ["LOOKALIKE_HOME"] = str(home)
-    registry = Registry("lookalike")
-    with TemporaryDirectory() as scratch:
-        enlarge(read_release(registry.folder(registry.champion())), products, Path(scratch))
-        # In a new process, on one thread as in the service.
-        command = [sys.executable, "-m", "benchmarks.scale", "--measure", "--home", scratch]
-        subprocess.run(command, check=True, env=os.environ | {"OMP_NUM_THREADS": "1"})
-    return None
+    from lookalike.tracking.connection import connect
+
+    assert (experiment := (client := connect()).get_experiment_by_name("lookalike"))
+    runs = client.search_runs([experiment.experiment_id], "metrics.`seconds/ingest` > 0")
+    names = [name for name in runs[0].data.metrics if name.startswith("seconds/")]
+    logged = [client.get_metric_history(runs[0].info.run_id, name)[-1] for name in names]
+    ends = [(m.key.removeprefix("seconds/"), m.timestamp / 1000, m.value) for m in logged]
+    return sorted(((step, end - took, end) for step, end, took in ends), key=lambda own: own[2])
 
 
-def enlarge(real: Release, count: int, folder: Path) -> None:
-    """Some real products are kept out of the index, to be the queries."""
-    random, space, table = np.random.default_rng(0), real.models.space, real.products
-    order = random.permutation(len(table))
-    outside, inside = np.split(order, [QUERIES + TUNING_QUERIES])
-    sources = random.choice(inside, count)
-    vectors = real.index.neighbours.vectors(real.index.first_rows(np.arange(len(table))))[sources]
-    for block in np.array_split(space.embeddings_in(vectors), 100):
-        block[:] = l2_normalize(
-            block + NOISE * l2_normalize(random.standard_normal(block.shape, "f4"))
-        )
+def serve(home: Path, originals: list[Row], work: Path, products: int) -> None:
+    photos = [Path(row["image"]).read_bytes() for row in originals[::11][:SEARCHES]]
+    with serving(home) as (address, process):
 
-    embeddings = real.ranking.embeddings(outside)
-    probabilities = {}
-    for column, values in real.models.values.items():
-        scores = random.normal(size=(len(outside), len(values))).astype("f4")
-        scores[np.arange(len(outside)), table.predictions[column].numbers[outside]] += 6
-        probabilities[column] = softmax(scores)
-    queries = space.encode_query(embeddings, probabilities)[0]
+        def report(when: str) -> None:
+            used = process.memory_info()
+            resident, private = used.rss / 1e9, (used.rss - used.shared) / 1e9
+            print(f"The service {when}: {resident:.2f} GB, {private:.2f} GB private")
 
-    started = perf_counter()
-    neighbours = NearestNeighbours.build(vectors, "cosine", queries[QUERIES:])
-    print(
-        f"Built in {perf_counter() - started:.0f} s: {neighbours.nprobe} of {neighbours.nlist} "
-        f"lists read, for a recall of {neighbours.recall:.3f}"
-    )
-    prices = random.integers(0, 100, count)
-    cheap = np.flatnonzero(prices == 7)
-    exact = (
-        exact_nearest(vectors, queries[:QUERIES]),
-        cheap[exact_nearest(vectors[cheap], queries[:QUERIES])],
-    )
-    Asked(
-        embeddings=embeddings,
-        probabilities=probabilities,
-        exact=dict(zip(FILTERS, exact, strict=True)),
-    ).save(folder / "asked")
-
-    columns = {
-        n: c.model_copy(update={"codes": c.codes[sources]}) for n, c in table.columns.items()
-    }
-    grown = {
-        "ids": StringArray.of(f"{number:010}" for number in range(count)),
-        "id_order": np.arange(count, dtype="i4"),
-        "titles": StringArray.of(table.titles[source] for source in sources),
-        "links": StringArray.of([None] * count),
-        "thumbnails": StringArray.of([None] * count),
-        "styles": np.arange(count, dtype="i4"),
-        "columns": columns | {"price": Column.of(map(str, prices))},
-        "predictions": {
-            name: Predictions(numbers=own.numbers[sources], confidence=own.confidence[sources])
-            for name, own in table.predictions.items()
-        },
-        "in_distribution": table.in_distribution[sources],
-    }
-    index = SearchIndex(neighbours=neighbours, owners=np.arange(count, dtype="i4"))
-    Release(models=real.models, index=index, products=table.model_copy(update=grown)).save(folder)
+        milliseconds = median_milliseconds(address, photos)
+        for row in originals[::100]:
+            words = {"text": row["productDisplayName"]}
+            requests.get(f"{address}/v1/search", words).raise_for_status()
+        report(f"after {len(photos):,} searches of {milliseconds:.1f} ms")
+        numbers = (range(products + 10 * n, products + 10 * n + 10) for n in range(ROUNDS))
+        seconds = [publish(home, address, list(grow(originals, work, n)), work) for n in numbers]
+        print(f"Ten new products served in {median(seconds):.1f} s ({max(seconds):.1f} at most)")
+        median_milliseconds(address, photos)
+        report("after those changes")
+    for _ in range(ROUNDS):
+        lookalike(home, "rollback")
 
 
-def measure_in(folder: Path) -> None:
-    asked, before = Asked.load(folder / "asked"), psutil.Process().memory_info().rss
-    release = Release.load(folder)
-    outputs = ModelOutputs(
-        asked.probabilities, np.ones(len(asked.embeddings), bool), asked.embeddings
-    )
-    for name, filters in FILTERS.items():
-        options, milliseconds = Options(filters=filters), []
-        params: SearchParams = release.search_params(options)
-        found = release.ranking.by_photo(outputs.rows(slice(QUERIES)), params)
-        pairs = zip(found, asked.exact[name], strict=True)
-        recall = np.mean([np.isin(exact, [m.product for m in ours]) for ours, exact in pairs])
-        for row in range(QUERIES):
-            started = perf_counter()
-            release.search([""], outputs.rows(slice(row, row + 1)), options)
-            milliseconds.append(1000 * (perf_counter() - started))
-        median, p95 = np.percentile(milliseconds, [50, 95])
-        print(f"With {name}: recall@10 {recall:.3f}, median {median:.1f} ms, p95 {p95:.1f} ms")
-    grown = psutil.Process().memory_info().rss - before
-    print(f"Memory: {grown / len(release.products):.0f} bytes a product")
+def publish(home: Path, address: str, rows: list[Row], work: Path) -> float:
+    """Seconds from the command's start until the service has the last of these products."""
+    command = [PROGRAM, "refresh", "--changes", str(write_rows(work / "changes.csv", rows))]
+    environment, started = os.environ | {"LOOKALIKE_HOME": str(home)}, perf_counter()
+    with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL) as refresh:
+        while not requests.get(f"{address}/v1/products/{rows[-1]['id']}/similar").ok:
+            if refresh.poll():
+                sys.exit("The refresh failed.")
+            sleep(0.2)
+        return perf_counter() - started
 
 
 if __name__ == "__main__":

@@ -42,31 +42,35 @@ def add_steps(
     allow_shrink: bool = False,
     accept_export: bool = False,
     scheduled: str | None = None,
+    changes: str | None = None,
 ) -> Any:
-    """A refresh has the same steps, and gives `scheduled`. Returns the release's artifact."""
+    """A refresh gives `scheduled`, and perhaps `changes`. Returns the release's artifact."""
     request_for_others((scale := config.scale).others)
-    catalog = ingest(config, is_refresh=bool(scheduled))
-    plan = compare(catalog, config, allow_shrink, accept_export, scheduled)
+    catalog = ingest(config, bool(scheduled), changes)
+    plan = compare(catalog, config, allow_shrink, accept_export, scheduled, bool(changes))
     encoders = prepare(catalog, plan, config)
     shards = [f"preprocess_{n + 1}" for n in range(scale.shards)]
     shards = shards if scale.shards > 1 else ["preprocess"]
     for shard, id in enumerate(shards):
         placed(preprocess, scale.embedding, scale.retries)(encoders, shard, config, id=id)
-    if scheduled:
-        plan = monitor(catalog, plan, config, after=shards)
 
-    trained = [
-        placed(fine_tune, scale.members)(
-            catalog, encoders, plan, member, config, id=f"fine_tune_{member.name}", after=shards
-        )
-        for member in config.members
-    ]
-    members, held_out = map(list, zip(*trained, strict=True))
-    classifier = fit_ensemble(members, held_out, catalog, config)
-    tagger = fit_attributes(catalog, classifier, plan, config)
-    models = fit_search(catalog, classifier, tagger, encoders, config)
+    models = None
+    if not changes:
+        if scheduled:
+            plan = monitor(catalog, plan, config, after=shards)
+        tune = placed(fine_tune, scale.members)
+        trained = [
+            tune(
+                catalog, encoders, plan, member, config, id=f"fine_tune_{member.name}", after=shards
+            )
+            for member in config.members
+        ]
+        members, held_out = map(list, zip(*trained, strict=True))
+        classifier = fit_ensemble(members, held_out, catalog, config)
+        tagger = fit_attributes(catalog, classifier, plan, config)
+        models = fit_search(catalog, classifier, tagger, encoders, config)
 
-    release, provenance = build_index(catalog, models, plan, config)
+    release, provenance = build_index(catalog, models, plan, config, after=shards)
     evaluate(release, provenance, plan, config)
     version = register(release, provenance, config, after="evaluate")
     outcome = deploy(version, release, provenance, plan, config, accept_export)

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from zenml import step
 
-from lookalike.catalog.products import Catalog
+from lookalike.catalog.catalog import Catalog
 from lookalike.config import Config
 from lookalike.lifecycle.champion import Champion
 from lookalike.lifecycle.plan import Plan
@@ -17,16 +17,20 @@ from steps.context import feature_cache, tracked
 def build_index(
     catalog: Catalog, models: ModelSet | None, plan: Plan, config: Config
 ) -> tuple[Annotated[Release | None, "release"], Annotated[Provenance | None, "provenance"]]:
-    """Index every product, with the new models or else with the champion's."""
+    """Index every product with the new models, or else those that the champion's index lacks."""
     if plan.action == "nothing":
         return None, None
     with tracked(config):
-        trained_on = None
-        if not models:
-            assert plan.baseline
-            champion = Champion(plan.baseline)
-            models, trained_on = champion.models, champion.provenance.learned_from
-            catalog = champion.align_catalog(catalog, bool(plan.held_by))
-        release = build_release(catalog, models, config.search.within_class, feature_cache())
-    settings = config.model_dump(mode="json")
-    return release, Provenance(settings=settings, catalog=catalog, trained_on=trained_on)
+        settings, cache = config.model_dump(mode="json"), feature_cache()
+        if models:
+            release = build_release(catalog, models, config.search.within_class, cache)
+            return release, Provenance(settings=settings, catalog=catalog.stored_over(None))
+        assert plan.baseline
+        champion = Champion(plan.baseline)
+        catalog = champion.align_catalog(catalog, bool(plan.held_by))
+        return champion.reindex(catalog, cache), Provenance(
+            settings=settings,
+            catalog=catalog.stored_over(champion.provenance.catalog),
+            trained_on=champion.provenance.learned_from,
+            from_changes=plan.from_changes,
+        )

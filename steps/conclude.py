@@ -1,6 +1,6 @@
 from zenml import step
 
-from lookalike.catalog.products import Catalog
+from lookalike.catalog.catalog import Catalog
 from lookalike.config import Config
 from lookalike.embedding.encoder import Encoders
 from lookalike.errors import RefusedError

@@ -3,7 +3,12 @@ from typing import Annotated
 from zenml import step
 
 from lookalike.config import Config
-from lookalike.evaluation.searching import score_search
+from lookalike.evaluation.searching import (
+    MAX_SEARCHES,
+    UPDATE_SEARCHES,
+    score_search,
+    search_queries,
+)
 from lookalike.evaluation.tagging import score_tagging
 from lookalike.lifecycle.plan import Plan
 from lookalike.progress import say
@@ -22,11 +27,16 @@ def evaluate(
     say("Evaluating")
     with tracked(config) as run, run.artifacts("evaluation") as folder:
         cache, catalog = feature_cache(), provenance.catalog
-        metrics, predictions = score_tagging(release, catalog, cache, folder)
-        metrics |= score_search(release, catalog, cache, folder, with_baseline=plan.retrains)
+        sample = catalog.sample(plan.sample_size(config))
+        metrics, predictions = score_tagging(release, sample, cache, folder)
+        count = MAX_SEARCHES if plan.retrains else UPDATE_SEARCHES
+        queries = search_queries(sample, sample.on("test"), count)
+        # The baseline holds every photo's features in memory.
+        with_baseline = plan.retrains and sample is catalog
+        metrics |= score_search(release, catalog, queries, cache, folder, with_baseline)
         if plan.retrains and predictions:
             from lookalike.evaluation.model_plots import plot_models  # Imports TensorFlow.
 
-            metrics |= plot_models(release.models, catalog.test(), predictions, cache, folder)
+            metrics |= plot_models(release.models, sample.test(), predictions, cache, folder)
         run.log_metrics(metrics)
     return metrics

@@ -2,9 +2,10 @@ from typing import Annotated
 
 from zenml import step
 
-from lookalike.catalog.products import Catalog
+from lookalike.catalog.catalog import Catalog
 from lookalike.config import Config, MemberConfig
 from lookalike.embedding.encoder import Encoders
+from lookalike.embedding.extraction import embed_photos
 from lookalike.evaluation.held_out import held_out_metrics
 from lookalike.lifecycle.plan import Plan
 from lookalike.models.member import HeldOut, Member
@@ -24,9 +25,12 @@ def fine_tune(
     with tracked(config) as parent, parent.child(member.name) as run:
         run.log_parameters(member.model_dump())
         encoder = encoders.by_member[member.name]
-        fitted = fit_member(member, encoder, catalog, feature_cache(), fetcher(config), config.seed)
+        sample, cache = catalog.sample(config.scale.sample), feature_cache()
+        fitted = fit_member(member, encoder, sample, cache, fetcher(config), config.seed)
+        # A network that was just trained has yet to see the products outside the sample.
+        embed_photos(catalog.photos(), [fitted.member.encoder], cache, fetcher(config))
         run.log_parameters({"tuned": fitted.settings})
-        run.log_metrics(held_out_metrics(fitted.held_out, catalog.training()))
+        run.log_metrics(held_out_metrics(fitted.held_out, sample.training()))
         if fitted.history:
             from lookalike.evaluation.plots import plot_learning_curves  # Slow to import.
 

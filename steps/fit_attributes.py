@@ -2,7 +2,7 @@ from typing import Annotated
 
 from zenml import step
 
-from lookalike.catalog.products import Catalog
+from lookalike.catalog.catalog import Catalog
 from lookalike.config import Config
 from lookalike.lifecycle.champion import Champion
 from lookalike.lifecycle.plan import Plan
@@ -22,7 +22,8 @@ def fit_attributes(
         return None
     with tracked(config) as run:
         kept = Champion(plan.baseline).attributes if plan.baseline else []
-        tagger, skipped = fit_tagger(catalog, classifier, config, feature_cache(), kept)
+        sample = catalog.sample(config.scale.sample)
+        tagger, skipped = fit_tagger(sample, classifier, config, feature_cache(), kept)
         run.log_parameters({"attributes_learned": [a.column for a in tagger.attributes]})
     if tagger.attributes:
         scores = ", ".join(f"{a.column} {a.accuracy:.1%}" for a in tagger.attributes)

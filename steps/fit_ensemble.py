@@ -2,7 +2,8 @@ from typing import Annotated
 
 from zenml import step
 
-from lookalike.catalog.products import LABEL, Catalog
+from lookalike.catalog.catalog import Catalog
+from lookalike.catalog.products import LABEL
 from lookalike.config import Config
 from lookalike.evaluation.held_out import held_out_metrics
 from lookalike.evaluation.wrong_labels import report_wrong_labels
@@ -25,6 +26,7 @@ def fit_ensemble(
     if not (members := list(filter(None, trained))):
         return None
     with tracked(config) as run:
+        catalog = catalog.sample(config.scale.sample)
         votes, cache = OutOfFold.gather(list(filter(None, held_out)), catalog), feature_cache()
         candidates = judge_candidates(members, votes, config.ensemble, config.seed, cache.store)
         classifier = assemble(members, votes, candidates, catalog.classes, config.ensemble)

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from zenml import step
 
-from lookalike.catalog.products import Catalog
+from lookalike.catalog.catalog import Catalog
 from lookalike.config import Config
 from lookalike.embedding.encoder import Encoders
 from lookalike.models.classifier import Classifier
@@ -24,6 +24,5 @@ def fit_search(
     if not (classifier and tagger):
         return None
     with tracked(config):
-        return fit_model_set(
-            catalog, classifier, tagger, config, feature_cache(), encoders.detector
-        )
+        sample = catalog.sample(config.scale.sample)
+        return fit_model_set(sample, classifier, tagger, config, feature_cache(), encoders.detector)

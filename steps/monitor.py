@@ -2,15 +2,15 @@ from typing import Annotated
 
 from zenml import step
 
-from lookalike.catalog.products import Catalog
+from lookalike.catalog.catalog import Catalog
 from lookalike.config import Config
 from lookalike.lifecycle.champion import Champion
 from lookalike.lifecycle.drift.checks import Checks
 from lookalike.lifecycle.plan import Plan
 from lookalike.lifecycle.planning import settle
-from lookalike.progress import say
 from steps.alerts import alert
 from steps.context import feature_cache, tracked
+from steps.plans import report_plan
 
 
 @step
@@ -30,10 +30,5 @@ def monitor(catalog: Catalog, draft: Plan, config: Config) -> Annotated[Plan, "p
                 if findings.metrics.get("failed"):
                     alert(config.name, "; ".join(findings.alarms + findings.notes))
             plan = settle(draft, alarms, champion, catalog, config)
-        run.set_name(config.catalog.source, f"refresh ({plan.action})")
-        run.set_tag("action", plan.action)
-        run.set_tag("reasons", "; ".join(plan.reasons))
-        run.set_tag("notes", "; ".join(notes))
-    for line in (*(f"Note: {note}" for note in notes), str(plan)):
-        say(line)
+        report_plan(plan, config, run, notes)
     return plan

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+import numpy as np
 from zenml.client import Client
 
-from lookalike.catalog.products import Catalog
+from lookalike.catalog.arrow import keys_of
+from lookalike.catalog.catalog import Catalog
 from lookalike.config import Config
 from lookalike.embedding.encoder import Encoders
 from lookalike.embedding.pruning import claim, prune_cache
@@ -31,7 +33,9 @@ def prune_unused_features(catalog: Catalog, encoders: Encoders, config: Config) 
         cache, registry = feature_cache(), Registry(config.name)
         if champion := last_good(registry):
             used = [*encoders.all(), *champion.models.networks(), predictions_key(champion.models)]
-            photos = [*catalog.photos(), *champion.provenance.catalog.photos()]
+            photos = np.union1d(
+                *(keys_of(c.photos()) for c in (catalog, champion.provenance.catalog))
+            )
             claim(cache.store, config.name, used, photos)
         prune_cache(cache, config.keep.cache_days * DAY)
 

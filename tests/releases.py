@@ -4,7 +4,8 @@ from uuid import uuid4
 
 import numpy as np
 
-from lookalike.catalog.products import Catalog, Photo, Product
+from lookalike.catalog.catalog import Catalog
+from lookalike.catalog.products import Photo, Product
 from lookalike.config import SearchConfig
 from lookalike.embedding.encoder import THUMBNAILS, Encoder
 from lookalike.models.classifier import Classifier, Combiner
@@ -41,12 +42,20 @@ def contents_file(folder):
     return folder / [*read_manifest(folder).parts[CONTENTS]][-1]
 
 
+def catalog_of(products):
+    return Catalog(source="", products=products, classes=["a", "b"], problems=[])
+
+
+def cache_features(cache, products, features):
+    digests = [digest for product in products for digest in product.digests]
+    cache.add(ENCODER, digests, features)
+    cache.add(THUMBNAILS, digests, np.array([digest.encode() for digest in digests]))
+
+
 def made_release(cache, products, features, label_weight=0, **search):
     """The classes are a and b. The head picks the larger of the first two features."""
-    catalog = Catalog(source="", products=products, classes=["a", "b"], problems=[])
-    digests = [photo.digest for photo in catalog.photos()]
-    cache.add(ENCODER, digests, features)
-    cache.add(THUMBNAILS, digests, np.array([b"jpeg"] * len(digests)))
+    catalog = catalog_of(products)
+    cache_features(cache, products, features)
     layer = Layer(weights=9 * np.eye(features.shape[1], 2, dtype="f4"), bias=np.zeros(2, "f4"))
     head = DenseHead(standardise=Standardiser(mean=0, spread=1), layers=[layer])
     members = [Member(name="m", encoder=ENCODER, projection=fit_projection(features), head=head)]

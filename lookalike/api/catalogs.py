@@ -5,7 +5,7 @@ from os import PathLike
 from typing import TYPE_CHECKING
 
 from lookalike.api.run_config import AnyConfig, read_run_config
-from lookalike.catalog.products import Catalog
+from lookalike.catalog.catalog import Catalog
 from lookalike.catalog.reader import read_catalog
 from lookalike.config import parse_config
 from lookalike.environment import configure_frameworks

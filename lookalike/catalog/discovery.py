@@ -18,7 +18,10 @@ from lookalike.storage.addresses import IN_ZIP, redact_url
 
 
 def list_source(source: str, config: CatalogConfig, fetcher: Fetcher) -> Listing:
-    listing = _list(source, config, fetcher)
+    return without_tokens(_list(source, config, fetcher), fetcher)
+
+
+def without_tokens(listing: Listing, fetcher: Fetcher) -> Listing:
     rows = list(listing.rows)
     for number, row in enumerate(rows):
         if isinstance(row, Row) and "?" in row.photo:

@@ -1,6 +1,6 @@
 """From rows and their photos' metadata to products."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -116,8 +116,9 @@ def _merged(product: Product, row: Row, photo: Photo) -> Product:
 
 def _duplicates(products: Sequence[Product]) -> Iterator[Problem]:
     holders: dict[str, dict[str, tuple[Product, Photo]]] = defaultdict(dict)
+    sizes = Counter(photo.duplicate_group for product in products for photo in product.photos)
     for product in products:
-        for photo in product.photos:
+        for photo in (photo for photo in product.photos if sizes[photo.duplicate_group] > 1):
             holders[photo.duplicate_group].setdefault(product.id, (product, photo))
     for group in holders.values():
         (first, original), *copies = group.values()

@@ -22,7 +22,11 @@ def settle_labels(rows: Sequence[Row], config: CatalogConfig) -> tuple[list[Row]
     ]
     names |= {normalize(new): new for new in config.merge_labels}
     names |= {normalize(old): new for old, new in changes.items()}
-    return [replace(r, label=names[normalize(r.label)]) if r.label else r for r in rows], problems
+    settled = (row.label and names[normalize(row.label)] for row in rows)
+    pairs = zip(rows, settled, strict=True)
+    return [
+        row if row.label == label else replace(row, label=label) for row, label in pairs
+    ], problems
 
 
 def learnable_classes(products: list[Product], min_size: int) -> tuple[list[str], list[Problem]]:

@@ -3,8 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from types import ModuleType
 from typing import NamedTuple
 
 from lookalike.catalog.advice import likely_style
@@ -36,18 +38,34 @@ class Listing(NamedTuple):
 
 
 def list_table(source: str, config: CatalogConfig, fetcher: Fetcher) -> Listing:
+    with reading_table(source, config, fetcher) as table:
+        return list_rows(source, table, config)
+
+
+@contextmanager
+def reading_table(
+    source: str, config: CatalogConfig, fetcher: Fetcher, other_columns: Iterable[str] = ()
+) -> Iterator[Table]:
+    """What the block finds wrong with the table is told under its name."""
     named = [*config.columns.image, *(name for _, name in config.columns if isinstance(name, str))]
     marks = [name for export in EXPORTS for name in export.MARKS]
-    known = {"image", *USUAL_NAMES, *marks, *map(normalize, named)}
+    known = {"image", *USUAL_NAMES, *marks, *other_columns, *map(normalize, named)}
     try:
-        return _list(source, read_table(fetcher.fetch_table(source), known), config)
+        yield read_table(fetcher.fetch_table(source), known)
     except PhotoError as error:
         raise LookalikeError(f"{redact_url(source)}: {error.message}.") from None
     except TableError as error:
         raise LookalikeError(f"{redact_url(source)} {error.message}") from None
 
 
-def _list(source: str, table: Table, config: CatalogConfig) -> Listing:
+def export_of(header: Iterable[str], config: CatalogConfig) -> ModuleType | None:
+    """The platform whose export has these columns, if any."""
+    columns = set(map(normalize, header))
+    images = set(map(normalize, config.columns.image)) or {"image"} & columns
+    return next((e for e in EXPORTS if e.recognises(columns) and images <= {*e.MARKS}), None)
+
+
+def list_rows(source: str, table: Table, config: CatalogConfig) -> Listing:
     name = redact_url(source).rpartition("/")[2]
     header = [column for column in table.header if column]
     counts = Counter(map(normalize, header))
@@ -55,8 +73,8 @@ def _list(source: str, table: Table, config: CatalogConfig) -> Listing:
     problems[:0] = _remarks(table, name)
     filled = {column for _, cells in records for column in styles.filled(cells)}
 
-    images = set(map(normalize, config.columns.image)) or {"image"} & counts.keys()
-    if export := next((e for e in EXPORTS if e.recognises(counts) and images <= {*e.MARKS}), None):
+    images = config.columns.image or "image" in counts
+    if export := export_of(header, config):
         columns = {"style": "style", "stock": "in stock"} | _named(config) | {"image": []}
         config = _with_columns(config, columns)
         roles = Roles.of([*header, *styles.COLUMNS], config, styles.PUBLIC_COLUMNS)

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 
 from lookalike.catalog.advice import similar_classes, unreadable_numbers
+from lookalike.catalog.arrow import Problems, Products
+from lookalike.catalog.catalog import Catalog
 from lookalike.catalog.corrections import corrected, read_corrections
 from lookalike.catalog.discovery import list_source
 from lookalike.catalog.gathering import gather
-from lookalike.catalog.inspection import inspect_photos
+from lookalike.catalog.inspection import Fault, inspect_photos
 from lookalike.catalog.labels import learnable_classes, settle_labels
-from lookalike.catalog.products import Catalog, Problem, Product, Row
+from lookalike.catalog.products import Problem, Product, Row
 from lookalike.catalog.public_links import PublicLinks, with_images
 from lookalike.catalog.samples import sample_folder
 from lookalike.catalog.sources.fetcher import Fetcher
@@ -37,9 +39,11 @@ def read_catalog(
     given, config = config.source, with_secrets(config).learning(learned)
     source = str(sample_folder(given)) if given in SAMPLES else locate(config.source)
     fetcher = Fetcher.of(config)
-    listed = (listing := list_source(source, config, fetcher)).rows
-    rows = [row for row in listed if isinstance(row, Row)]
-    of_rows = [problem for problem in listed if isinstance(problem, Problem)]
+    listing = list_source(source, config, fetcher)
+    rows = [row for row in listing.rows if isinstance(row, Row)]
+    of_rows = [problem for problem in listing.rows if isinstance(problem, Problem)]
+    # Each stage's objects are let go once the next has its own.
+    listing = listing._replace(rows=())
     if not (count := len(rows) + sum(problem.left_out for problem in of_rows)):
         hint = "".join(f"\n  {problem}" for problem in of_rows[:3])
         raise LookalikeError(
@@ -49,25 +53,29 @@ def read_catalog(
     corrections = read_corrections(config.corrections, fetcher)
     rows, of_corrections = corrected(rows, corrections, listing.label_column, config)
     metadata = inspect_photos(name, list(dict.fromkeys(row.photo for row in rows)), fetcher, stores)
+    failed = {row.id for row in rows if isinstance(metadata[row.photo], Fault)}
+    known = list(Products.of(known).with_ids(failed))
     products, of_photos = gather(rows, metadata, known)
+    del rows, metadata
     products = with_images(products, known, public)
     products, of_split = assign_splits(products, config)
     classes, of_classes = learnable_classes(products, config.min_class_size)
     advice = [*similar_classes(products), *unreadable_numbers(products)]
+    problems = of_rows + of_photos + of_labels + of_corrections + of_classes + of_split + advice
     return Catalog(
         source=redact_url(given if given in SAMPLES or is_remote(given) else source),
         listed=count,
         label_column=listing.label_column,
         private_columns=list(listing.private_columns),
         ends_mid_line=listing.ends_mid_line,
-        products=products,
+        products=Products.of(products),
         classes=classes,
-        problems=of_rows + of_photos + of_labels + of_corrections + of_classes + of_split + advice,
+        problems=Problems.of(problems),
     )
 
 
 def require_usable(catalog: Catalog, config: CatalogConfig) -> None:
-    left_out = [problem for problem in catalog.problems if problem.left_out]
+    left_out = catalog.problems.left_out()
     if not catalog.products or len(left_out) > config.max_left_out * catalog.listed:
         examples = "".join(f"\n  {problem}" for problem in left_out[:5])
         if not (catalog.products or config.image_root) and left_out[0].kind == "missing photo":

@@ -5,10 +5,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from pathlib import Path
 
-from lookalike.catalog.products import PRIVATE_COLUMN, Catalog, Problem
+from lookalike.catalog.catalog import Catalog
+from lookalike.catalog.names import Split
+from lookalike.catalog.products import LABEL, PRIVATE_COLUMN, Problem
 from lookalike.storage.spreadsheet import write_csv
 
-SPLITS = ("train", "validation", "test")
+SPLITS: tuple[Split, ...] = ("train", "validation", "test")
 
 
 def describe_catalog(catalog: Catalog, examples: int, rest: str) -> Iterator[str]:
@@ -40,17 +42,17 @@ def _contents(catalog: Catalog, classes_shown: int) -> Iterator[str]:
     yield f"{len(products):,} products, {len(catalog.photos()):,} photos, {learned}"
     if not products:
         return
-    if sizes := Counter(product.label for product in products if product.label):
+    if sizes := Counter(products.cells(LABEL).counts()):
         more = f", and {len(sizes) - classes_shown:,} more" if len(sizes) > classes_shown else ""
         yield f"  Classes: {_counted(sizes.most_common(classes_shown))}{more}"
     else:
         yield "  To learn a label, name its column with --label, or use a folder for each class."
-    yield f"  Split: {_counted((name, len(catalog.on(name))) for name in SPLITS)}"  # type: ignore[arg-type]
-    if sold_out := sum(not product.in_stock for product in products):
+    yield f"  Split: {_counted((name, products.are_on(name).sum()) for name in SPLITS)}"
+    if sold_out := (~products.numbers("in_stock")).sum():
         yield f"  Sold out: {sold_out:,}, which are learned from, and are no search result"
     own = {"id": "id", "label": catalog.label_column, "title": "title", "link": "link"}
-    shown = [name for field, name in own.items() if any(getattr(p, field) for p in products)]
-    shown += dict.fromkeys(name for product in products for name in product.attributes)
+    shown = [name for field, name in own.items() if products.has(field).any()]
+    shown += products.columns()
     yield f"  Shown in answers: {', '.join(shown)}"
     if catalog.private_columns:
         yield f"  Not shown, unless named in `catalog.show`: {', '.join(catalog.private_columns)}"

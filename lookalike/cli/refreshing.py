@@ -19,11 +19,12 @@ name_option = click.option("--name", help="The model, if it isn't the config's."
 
 @click.command()
 @click.argument("catalog", required=False)
+@click.option("--changes", metavar="FILE", help="Only these added, changed and removed products.")
 @config_option
 @name_option
 @options.allow_shrink
 @options.accept_export
-def refresh(catalog: str | None, config: str, name: str | None, **overrides: bool) -> None:
+def refresh(catalog: str | None, config: str, name: str | None, **overrides: object) -> None:
     """Bring the champion up to date, retraining only if that is called for.
 
     Without CATALOG, the champion's own is read again. Ends with status 3 if the export looks
@@ -33,6 +34,8 @@ def refresh(catalog: str | None, config: str, name: str | None, **overrides: boo
     from lookalike.api.run_config import read_refresh_config
     from lookalike.cli.printing import describe_outcome
 
+    if catalog and overrides["changes"]:
+        raise click.UsageError("Give either CATALOG or --changes.")
     run_config = read_refresh_config(config, catalog, name)
     click.echo(describe_outcome(launch("refresh", run_config, **overrides)))
 

@@ -1,6 +1,6 @@
 """When to retrain, what may be promoted, what is kept, and how work is spread."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
@@ -15,6 +15,7 @@ class RefreshConfig(Settings):
     new_class_size: PositiveInt = 5
     accuracy_drop: Fraction = 0.02
     false_alarms: float = Field(0.01, gt=0, lt=1)
+    reports: Literal["alarms", "always"] = "alarms"
     unreachable_runs: PositiveInt = 3
 
 
@@ -44,6 +45,7 @@ class Resources(Settings):
 
 
 class ScaleConfig(Settings):
+    sample: int = Field(100_000, ge=100)
     shards: int = Field(1, ge=1, le=500)
     retries: int = Field(2, ge=0, le=10)
     stall_minutes: Annotated[float, Field(gt=0, le=525_600)] | None = 30

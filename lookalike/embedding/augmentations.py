@@ -31,7 +31,7 @@ def augmented_features(
         replace(photo, digest=f"{photo.digest}~{n // len(ranked)}~{AUGMENTATION_VERSION}")
         for n, photo in enumerate(originals)
     ]
-    if any(cache.missing(encoder, copies) for encoder in encoders):
+    if cache.missing(encoders, copies).any():
         thumbnails = dict(zip(copies, cache.read(THUMBNAILS, originals), strict=True))
 
         def load(copy: Photo) -> Image:

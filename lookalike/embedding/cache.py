@@ -1,29 +1,31 @@
 """Features by encoder and photo content, and the graphs that computed them."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from itertools import compress
 from shutil import disk_usage
 from tempfile import TemporaryFile
-from time import time_ns
-from uuid import uuid4
 
 import numpy as np
+from tenacity import Retrying, retry_if_exception_type, stop_after_attempt
 
+from lookalike.catalog.arrow import Photos, keys_of
 from lookalike.catalog.products import Photo
 from lookalike.embedding.encoder import Encoder, Features, distinct
 from lookalike.embedding.graph import Graph
 from lookalike.embedding.graph_store import GraphStore, machine_graphs
+from lookalike.embedding.key_index import KeyIndex
+from lookalike.embedding.migration import migrate_segments
+from lookalike.embedding.segment import Segment, segment_keys
 from lookalike.embedding.text import TextEncoder
 from lookalike.errors import LookalikeError
+from lookalike.storage.fingerprints import content_digest
 from lookalike.storage.home import home
+from lookalike.storage.segments import ABSENT, by_part
 from lookalike.storage.store import Store
 from lookalike.storage.stored import Array
 
-# A segment is two objects, so that asking what it holds doesn't download it. The list comes last.
-ROWS, LIST = ".npz", ".digests"
-# The last that was used, for the steps that follow in this process.
+# They outlive a step, since the steps that follow in this process ask for the same.
+_KEY_INDEXES: dict[str, KeyIndex] = {}
 _TEXT_ENCODER: dict[str, TextEncoder] = {}
 
 
@@ -31,34 +33,13 @@ def allocate(rows: int, like: Array) -> Array:
     """Pixels and feature maps get a temporary file, since a catalog's may not fit in memory."""
     shape = (rows, *like.shape[1:])
     if like.ndim <= 2:
-        return np.empty(shape, object if like.dtype.kind == "S" else like.dtype)
+        return np.empty(shape, like.dtype)
     # In the home, because /tmp is often memory too. A mapped file on a full disk kills the process.
     home().mkdir(parents=True, exist_ok=True)
     if (needed := rows * like[0].nbytes) > disk_usage(home()).free:
         raise LookalikeError(f"Training needs {needed / 1e9:.1f} GB more room in {home()}.")
     with TemporaryFile(dir=home()) as file:
         return np.memmap(file, like.dtype, "w+", shape=shape)
-
-
-@dataclass(frozen=True)
-class Segment:
-    store: Store
-    name: str
-
-    @property
-    def written_at(self) -> float:
-        return int(self.name.rpartition("/")[2].partition("-")[0]) / 1e9
-
-    def digests(self) -> list[str]:
-        return self.store.read(self.name + LIST).decode().split()
-
-    def features(self) -> Array:
-        with self.store.reading(self.name + ROWS) as file, np.load(file) as arrays:
-            return arrays["features"]
-
-    def remove(self) -> None:
-        self.store.remove(self.name + LIST)
-        self.store.remove(self.name + ROWS)
 
 
 class FeatureCache:
@@ -69,45 +50,33 @@ class FeatureCache:
         self.store = store
         self._graphs = [GraphStore(store), *([machine_graphs()] if on_one_machine else [])]
 
-    def missing(self, encoder: Encoder, photos: Iterable[Photo]) -> set[str]:
-        digests = {photo.digest for photo in photos}
-        for _, held in self._listed(encoder):
-            digests.difference_update(held)
-            if not digests:
-                break
-        return digests
+    def missing(self, encoders: Iterable[Encoder], photos: Sequence[Photo]) -> Array:
+        """A flag for each photo that any of the encoders lacks."""
+        keys, flags = keys_of(photos), np.zeros(len(photos), bool)
+        for encoder in encoders:
+            pending = np.flatnonzero(~flags)
+            for variant in (encoder, encoder.f32_fallback()):
+                pending = pending[self._key_index(variant).find(keys[pending]) == ABSENT]
+            flags[pending] = True
+        return flags
+
+    def missing_photos(self, encoders: Iterable[Encoder], photos: Sequence[Photo]) -> Photos:
+        """Each once."""
+        flags = self.missing(encoders, photos)
+        own = photos[flags] if isinstance(photos, Photos) else Photos.of(compress(photos, flags))
+        return own[np.sort(np.unique(keys_of(own), return_index=True)[1])]
 
     def add(self, encoder: Encoder, digests: Sequence[str], features: Array) -> None:
-        name = f"features/{encoder.key}/{time_ns()}-{uuid4().hex}"
-        with self.store.writing(name + ROWS) as file:
-            # Thumbnails are padded to the longest one's length.
-            save = np.savez_compressed if features.dtype.kind == "S" else np.savez
-            save(file, features=features)
-        self.store.write(name + LIST, "\n".join(digests).encode())
+        Segment.new(self.store, f"features/{encoder.key}").write(segment_keys(digests), features)
 
     def read(self, encoder: Encoder, photos: Sequence[Photo]) -> Array:
         """One row for each photo, in their order."""
-        wanted = defaultdict(list)
-        for row, photo in enumerate(photos):
-            wanted[photo.digest].append(row)
-        features = None
-        for segment, digests in self._listed(encoder):
-            found = [(n, row) for n, digest in enumerate(digests) for row in wanted.get(digest, ())]
-            if not found:
-                continue
-            try:
-                held = segment.features()
-            except FileNotFoundError:  # Merged into a segment that is yet to be listed.
-                continue
+        features, is_read = None, np.zeros(len(photos), bool)
+        for places, found in self._found(encoder, keys_of(photos), is_read):
             if features is None:
-                features = allocate(len(photos), held)
-            positions, rows = np.transpose(found)
-            features[rows] = held[positions]
-            for digest in digests:
-                wanted.pop(digest, None)
-            if not wanted:
-                break
-        if wanted or features is None:
+                features = allocate(len(photos), found)
+            features[places], is_read[places] = found, True
+        if features is None or not is_read.all():
             raise LookalikeError("Features left the cache during this run. Run it again.")
         return features
 
@@ -115,18 +84,32 @@ class FeatureCache:
         return {encoder.key: self.read(encoder, photos) for encoder in distinct(encoders)}
 
     def segments(self, encoder: Encoder) -> list[Segment]:
-        names = self.store.names(f"features/{encoder.key}")
-        return [Segment(self.store, n.removesuffix(LIST)) for n in names if n.endswith(LIST)]
+        names = self.store.names(folder := f"features/{encoder.key}")
+        if migrate_segments(self.store, names):
+            names = self.store.names(folder)
+        return Segment.all_in(self.store, names)
 
-    def _listed(self, encoder: Encoder) -> Iterator[tuple[Segment, list[str]]]:
-        """Lists until nothing is new: another model's run may merge segments meanwhile."""
-        seen: set[str] = set()
+    def _found(
+        self, encoder: Encoder, keys: Array, is_read: Array
+    ) -> Iterator[tuple[Array, Array]]:
         for variant in (encoder, encoder.f32_fallback()):
-            while unseen := [s for s in self.segments(variant) if s.name not in seen]:
-                for segment in unseen:
-                    seen.add(segment.name)
-                    with suppress(FileNotFoundError):
-                        yield segment, segment.digests()
+            if is_read.all():
+                return
+            for attempt in _while_segments_move():
+                with attempt:
+                    index, pending = self._key_index(variant), np.flatnonzero(~is_read)
+                    rows, names = index.find(keys[pending]), list(index.sizes)
+                    pending, rows = pending[rows != ABSENT], rows[rows != ABSENT]
+                    for part, places, own in by_part(rows, list(index.sizes.values())):
+                        for among, found in Segment(self.store, names[part]).features(own):
+                            yield pending[places[among]], found
+
+    def _key_index(self, encoder: Encoder) -> KeyIndex:
+        def update() -> KeyIndex:
+            return _KEY_INDEXES.get(encoder.key, KeyIndex()).updated(self.segments(encoder))
+
+        index = _KEY_INDEXES[encoder.key] = _while_segments_move()(update)
+        return index
 
     def has_graph(self, encoder: Encoder) -> bool:
         return any(graphs.has(encoder) for graphs in self._graphs)
@@ -142,3 +125,18 @@ class FeatureCache:
             _TEXT_ENCODER.clear()
             _TEXT_ENCODER[encoder.key] = TextEncoder(self.graph(encoder), "THROUGHPUT")
         return _TEXT_ENCODER[encoder.key]
+
+    def embed_texts(self, encoder: Encoder, texts: Sequence[str]) -> Array:
+        """They are cached like photos, so that a refresh needn't load the text tower."""
+        named = [Photo(text, content_digest(text.encode())) for text in texts]
+        if new := list(compress(named, self.missing([encoder], named))):
+            embeddings = self.text_encoder(encoder)([text.source for text in new])
+            self.add(encoder, [text.digest for text in new], embeddings)
+        return self.read(encoder, named)
+
+
+def _while_segments_move() -> Retrying:
+    """Another model's run may merge segments between our listing and our reading."""
+    return Retrying(
+        stop=stop_after_attempt(10), retry=retry_if_exception_type(FileNotFoundError), reraise=True
+    )

@@ -8,6 +8,7 @@ from time import monotonic
 import numpy as np
 from PIL.Image import Image
 
+from lookalike.catalog.arrow import keys_of
 from lookalike.catalog.products import Photo
 from lookalike.catalog.sources.downloads import drop_downloads
 from lookalike.catalog.sources.fetched import ChangedError
@@ -43,18 +44,18 @@ def embed_photos(
         with suppress(LookalikeError):
             fetch(photo)
 
+    photos = cache.missing_photos(encoders, photos)
     threads = fetcher.threads_for(photo.source for photo in photos)
     try:
         embedded = extract_features(photos, encoders, cache, lambda p: decode(fetch(p)), threads)
     except ChangedError:
         # A host that hid one change may hide many, and each would otherwise cost a run.
-        missing = {digest for e in distinct(encoders) for digest in cache.missing(e, photos)}
-        rest = [photo for photo in photos if photo.digest in missing]
+        rest = cache.missing_photos(encoders, photos)
         with progress("Looking for other changed photos", len(rest), "photos") as bar:
             for batch in in_batches(verify, rest, threads):
                 bar.update(len(batch))
         raise
-    drop_downloads(photo.digest for photo in photos)
+    drop_downloads(keys_of(photos))
     return embedded
 
 
@@ -66,24 +67,22 @@ def extract_features(
     threads: int | None = None,
     task: str = "Embedding",
 ) -> int:
+    needed = cache.missing_photos(encoders, photos)
     jobs = [
-        _Job(*_as_run_here(encoder, cache), missing, cache)
+        _Job(*_as_run_here(encoder, cache), np.sort(keys_of(needed)[missing]), cache)
         for encoder in distinct(encoders)
-        if (missing := cache.missing(encoder, photos))
+        if (missing := cache.missing([encoder], needed)).any()
     ]
-    needed = list(
-        {p.digest: p for p in photos if any(p.digest in j.missing for j in jobs)}.values()
-    )
 
-    def prepare(photo: Photo) -> tuple[str, Views]:
-        wanting = [job.encoder for job in jobs if photo.digest in job.missing]
-        return photo.digest, views(load(photo), wanting)
+    def prepare(photo: Photo) -> tuple[str, list[_Job], Views]:
+        wanting = [job for job in jobs if job.lacks(photo)]
+        return photo.digest, wanting, views(load(photo), [job.encoder for job in wanting])
 
     try:
         with progress(task, len(needed), "photos") as bar:
             for batch in in_batches(prepare, needed, threads):
                 for job in jobs:
-                    job.embed(dict(batch))
+                    job.embed({digest: own for digest, wanting, own in batch if job in wanting})
                 bar.update(len(batch))
     finally:
         for job in jobs:
@@ -110,20 +109,28 @@ def _as_run_here(encoder: Encoder, cache: FeatureCache) -> tuple[Encoder, Forwar
 
 
 class _Job:
-    """One encoder's share of the work, and what it has computed since its last segment."""
+    """One encoder's share of the work, and what it has computed since its last segment.
+
+    `missing` has the sorted keys of its photos.
+    """
 
     def __init__(
-        self, encoder: Encoder, forward: Forward, missing: set[str], cache: FeatureCache
+        self, encoder: Encoder, forward: Forward, missing: Array, cache: FeatureCache
     ) -> None:
-        self.encoder, self.missing = encoder, missing
+        self.encoder, self._missing = encoder, missing
         self._forward, self._cache = forward, cache
         self._unwritten: dict[str, Array] = {}
         self._written_at = monotonic()
 
+    def lacks(self, photo: Photo) -> bool:
+        return (key := photo.key) == self._missing.take(
+            self._missing.searchsorted(key), mode="clip"
+        )
+
     def embed(self, batch: dict[str, Views]) -> None:
-        if digests := [digest for digest in batch if digest in self.missing]:
-            features = self._forward(self.encoder.inputs([batch[digest] for digest in digests]))
-            self._unwritten.update(zip(digests, features, strict=True))
+        if batch:
+            features = self._forward(self.encoder.inputs(list(batch.values())))
+            self._unwritten.update(zip(batch, features, strict=True))
             full = len(self._unwritten) * features[0].nbytes >= SEGMENT_BYTES
             if full or monotonic() - self._written_at >= SEGMENT_SECONDS:
                 self.flush()

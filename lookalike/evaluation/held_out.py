@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lookalike.catalog.products import Examples
+from lookalike.catalog.catalog import Examples
 from lookalike.evaluation.classification import headline_metrics
 from lookalike.models.member import HeldOut
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lookalike.catalog.products import Examples
+from lookalike.catalog.catalog import Examples
 from lookalike.embedding.cache import FeatureCache
 from lookalike.evaluation.classification import LabelledPredictions
 from lookalike.evaluation.explanation import GradCam, clearest_member, overlay

@@ -1,12 +1,14 @@
 """Scoring search: test photos are the queries, and only the other splits may be found."""
 
 from collections.abc import Sequence
+from itertools import chain, islice
 from pathlib import Path
 
 import faiss
 import numpy as np
 
-from lookalike.catalog.products import LABEL, Catalog, Examples, Product
+from lookalike.catalog.catalog import Catalog, Examples
+from lookalike.catalog.products import LABEL, Product
 from lookalike.embedding.augmentations import augmented_features
 from lookalike.embedding.cache import FeatureCache
 from lookalike.embedding.encoder import Encoder, Features
@@ -14,29 +16,43 @@ from lookalike.evaluation.sheets import COLUMNS, RIGHT, WRONG, Tile, draw_sheet,
 from lookalike.evaluation.text_search import text_precision
 from lookalike.index.neighbours import exact_nearest
 from lookalike.index.search import SearchParams
+from lookalike.models.model_set import ModelOutputs
 from lookalike.release.contents import Release
 from lookalike.release.predictions import predict_photos
 from lookalike.storage.stored import Array
 
 # Every query scans the index, so without a bound the time would grow with the catalog's square.
-MAX_SEARCHES = 3000
+MAX_SEARCHES, UPDATE_SEARCHES = 3000, 300
 ALTERED_SEARCHES, SEARCHES_SHOWN, K = 100, 8, 10
 
-# For each query, the positions of the products that it found.
-Found = list[list[int]]
+# For each query, the products that it found.
+Found = list[list[Product]]
 
 
-def search_queries(catalog: Catalog, products: Sequence[Product]) -> Examples:
-    chosen = np.random.default_rng(0).permutation(len(products))[:MAX_SEARCHES]
-    return catalog.examples([products[n] for n in chosen]).first(MAX_SEARCHES)
+def search_queries(
+    catalog: Catalog, products: Sequence[Product], count: int = MAX_SEARCHES
+) -> Examples:
+    chosen = np.random.default_rng(0).permutation(len(products))[:count]
+    return catalog.examples([products[n] for n in chosen]).first(count)
 
 
-def search_within(release: Release, queries: Examples, mask: Array, cache: FeatureCache) -> Found:
+def search_within(
+    release: Release, catalog: Catalog, queries: Examples, mask: Array, cache: FeatureCache
+) -> Found:
     outputs = predict_photos(release.models, queries.photos, cache)
-    return [
-        [m.product for m in matches]
-        for matches in release.ranking.by_photo(outputs, SearchParams(K, mask))
-    ]
+    return _search(release, catalog, outputs, SearchParams(K, mask))
+
+
+def _search(
+    release: Release, catalog: Catalog, queries: ModelOutputs, params: SearchParams
+) -> Found:
+    found = release.ranking.by_photo(queries, params)
+    return _products(catalog, [[match.product for match in own] for own in found])
+
+
+def _products(catalog: Catalog, positions: Sequence[Sequence[int]]) -> Found:
+    products = iter(catalog.products[np.fromiter(chain(*positions), int)])
+    return [list(islice(products, len(own))) for own in positions]
 
 
 def find_augmented(
@@ -54,21 +70,20 @@ def find_augmented(
         everything = np.ones(len(catalog.products), bool)
         found = _baseline_search(release, catalog, features, everything, cache)
     else:
-        matches = release.ranking.by_photo(release.models.predict(features), SearchParams(1))
-        found = [[match.product for match in own] for own in matches]
+        found = _search(release, catalog, release.models.predict(features), SearchParams(1))
     return np.array(
         [
             any(
                 photo.duplicate_group == original.duplicate_group
-                for n in own[:1]
-                for photo in catalog.products[n].photos
+                for product in own[:1]
+                for photo in product.photos
             )
             for original, own in zip(originals, found, strict=True)
         ]
     )
 
 
-def agreement(catalog: Catalog, queries: Examples, found: Found, columns: Sequence[str]) -> Array:
+def agreement(queries: Examples, found: Found, columns: Sequence[str]) -> Array:
     """For each query that has all of the columns, the share of its results that match in all."""
 
     def agree(one: Product, other: Product) -> bool:
@@ -76,7 +91,7 @@ def agreement(catalog: Catalog, queries: Examples, found: Found, columns: Sequen
 
     return np.array(
         [
-            np.mean([agree(query, catalog.products[n]) for n in results] or [False])
+            np.mean([agree(query, result) for result in results] or [False])
             for query, results in zip(queries.products, found, strict=True)
             if all(map(query.values_of, columns))
         ]
@@ -84,32 +99,34 @@ def agreement(catalog: Catalog, queries: Examples, found: Found, columns: Sequen
 
 
 def score_search(
-    release: Release, catalog: Catalog, cache: FeatureCache, folder: Path, with_baseline: bool
+    release: Release,
+    catalog: Catalog,
+    queries: Examples,
+    cache: FeatureCache,
+    folder: Path,
+    with_baseline: bool,
 ) -> dict[str, float]:
-    queries = search_queries(catalog, catalog.on("test"))
-    if not (queries and catalog.on("train", "validation")):
+    """`catalog` is the whole one that the release indexes."""
+    if not (queries and (others := ~catalog.products.are_on("test")).any()):
         return {}
-    others = np.array([product.split != "test" for product in catalog.products])
-    ours = search_within(release, queries, others, cache)
-    _draw_searches(release, catalog, queries, ours, cache, folder / "sample_searches.jpg")
+    ours = search_within(release, catalog, queries, others, cache)
+    _draw_searches(release, queries, ours, cache, folder / "sample_searches.jpg")
     methods = {"search": ours}
     if with_baseline:
         features = cache.read_all([_baseline_encoder(release)], queries.photos)
         methods["published_search"] = _baseline_search(release, catalog, features, others, cache)
 
-    metrics = {"index_recall_at_10": release.index.neighbours.recall}
+    metrics = {"index_recall_at_10": release.index.by_look.neighbours.recall}
     for method, found in methods.items():
         shares = {
-            "precision_at_1": agreement(catalog, queries, [f[:1] for f in found], [LABEL]),
-            "precision_at_10": agreement(catalog, queries, found, [LABEL]),
+            "precision_at_1": agreement(queries, [f[:1] for f in found], [LABEL]),
+            "precision_at_10": agreement(queries, found, [LABEL]),
             "altered_copy_first": find_augmented(
                 release, catalog, queries, cache, found is not ours
             ),
         }
         if release.models.tagger.attributes:
-            shares["all_match_at_10"] = agreement(
-                catalog, queries, found, release.models.learned_columns
-            )
+            shares["all_match_at_10"] = agreement(queries, found, release.models.learned_columns)
         metrics |= {f"{method}_{name}": float(s.mean()) for name, s in shares.items() if len(s)}
     if len(precision := text_precision(release, catalog, queries.products, others, cache)):
         metrics["text_search_precision_at_10"] = float(precision.mean())
@@ -130,7 +147,7 @@ def _baseline_search(
     release: Release, catalog: Catalog, queries: Features, mask: Array, cache: FeatureCache
 ) -> Found:
     """Flat L2 on DINOv2's class token, which is the first half of its features."""
-    encoder, owners = _baseline_encoder(release), release.index.owners
+    encoder, owners = _baseline_encoder(release), release.index.by_look.owners
     asked = queries[encoder.key].astype(np.float32)
     width = asked.shape[1] // 2 if _is_dinov2(encoder) else asked.shape[1]
     vectors, owners = (
@@ -138,13 +155,12 @@ def _baseline_search(
         owners[mask[owners]],
     )
     depth = min(len(vectors), K * int(np.bincount(owners).max()))
-    rows = exact_nearest(vectors, asked[:, :width], faiss.METRIC_L2, depth)
-    return [list(dict.fromkeys(found))[:K] for found in owners[rows].tolist()]
+    rows = exact_nearest([vectors], asked[:, :width], faiss.METRIC_L2, depth)
+    return _products(catalog, [list(dict.fromkeys(own))[:K] for own in owners[rows].tolist()])
 
 
 def _draw_searches(
     release: Release,
-    catalog: Catalog,
     queries: Examples,
     found: Found,
     cache: FeatureCache,
@@ -152,7 +168,7 @@ def _draw_searches(
 ) -> None:
     columns = [column for column in release.models.values if column != LABEL]
     shown = [
-        [query, *(catalog.products[n] for n in results[: COLUMNS - 1])]
+        [query, *results[: COLUMNS - 1]]
         for query, results in zip(queries.products[:SEARCHES_SHOWN], found, strict=False)
     ]
     photos = [

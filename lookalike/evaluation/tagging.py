@@ -5,8 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
+from lookalike.catalog.catalog import Catalog
 from lookalike.catalog.names import normalize
-from lookalike.catalog.products import LABEL, Catalog
+from lookalike.catalog.products import LABEL
 from lookalike.catalog.split import group_numbers
 from lookalike.embedding.cache import FeatureCache
 from lookalike.evaluation.classification import (

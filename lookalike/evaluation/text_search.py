@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lookalike.catalog.cells import values_in
+from lookalike.catalog.catalog import Catalog
+from lookalike.catalog.cells import normalized_values, values_in
 from lookalike.catalog.names import normalize
-from lookalike.catalog.products import LABEL, Catalog, Product
+from lookalike.catalog.products import LABEL, Product
 from lookalike.embedding.cache import FeatureCache
 from lookalike.index.search import SearchParams
 from lookalike.index.text import Words
@@ -33,18 +34,18 @@ def text_precision(
         for product in tested
     )
     queries = [query for query, _ in described.most_common(MAX_QUERIES) if query]
-    cells = {column: [product.values_of(column) for product in catalog.products] for column in used}
-    having = {
-        (column, value): np.array([name in own for own in cells[column]])
-        for column, value in {pair for query in queries for pair in query}
-        for name in [normalize(value)]
-    }
+    cells = {column: catalog.products.cells(column) for column in used}
+
+    def having(column: str, value: str) -> Array:
+        flags = [normalize(value) in normalized_values(cell) for cell in cells[column].values]
+        return np.array(flags)[cells[column].codes]
+
     texts = [" ".join(value for _, value in query) for query in queries]
     space = release.models.aligned_space
-    embeddings = cache.text_encoder(space.text)(texts) if space and texts else [None] * len(texts)
+    embeddings = cache.embed_texts(space.text, texts) if space and texts else [None] * len(texts)
     precision = []
     for query, words in zip(queries, map(Words, texts, embeddings, strict=True), strict=True):
-        relevant = np.logical_and.reduce([mask, *(having[pair] for pair in query)])
+        relevant = np.logical_and.reduce([mask, *(having(*pair) for pair in query)])
         if relevant.any():
             found = release.ranking.by_text(words, SearchParams(K, mask))
             precision.append(sum(relevant[m.product] for m in found) / min(K, relevant.sum()))

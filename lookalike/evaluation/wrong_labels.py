@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lookalike.catalog.products import Catalog
+from lookalike.catalog.catalog import Catalog
 from lookalike.embedding.cache import FeatureCache
 from lookalike.evaluation.sheets import Tile, draw_sheet, in_rows, pictures
 from lookalike.models.member import HeldOut

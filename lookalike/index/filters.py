@@ -11,7 +11,8 @@ from lookalike.catalog.names import normalize
 from lookalike.catalog.numbers import parse_one
 from lookalike.catalog.products import LABEL
 from lookalike.errors import LookalikeError, suggest
-from lookalike.index.product_table import EMPTY, Column, ProductTable
+from lookalike.index.columns import EMPTY, Column
+from lookalike.index.product_table import ProductTable
 from lookalike.storage.stored import Array
 
 FILTER = re.compile(r"(?P<column>[^<>=]+?)(?P<sign>[<>!]=|[<>=])(?P<value>.*)", re.DOTALL)

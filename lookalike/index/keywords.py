@@ -2,18 +2,20 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
-from itertools import chain
+from itertools import batched, chain
 from math import log1p
 from typing import Self
 
 import numpy as np
+import pyarrow as pa
 
-from lookalike.index.product_table import StringArray
-from lookalike.storage.stored import Array, Stored
+from lookalike.storage.segments import ABSENT, inverse
+from lookalike.storage.stored import Array, ArrowTable, Stored
 
-K1 = 1.5
+K1, B = 1.5, 0.75
+BATCH = 16_384
 # Thai, Japanese and Chinese put no spaces between words, so each character is one. The vowel signs
 # of Indic scripts are no letters to Python.
 UNSPACED, INDIC = "\u0e01-\u0e5b\u3041-\u30ff\u3400-\u9fff", "\u0900-\u0963\u0966-\u0dff"
@@ -31,32 +33,71 @@ def _trigrams(word: str) -> list[str]:
     return [f" {word} "[start : start + 3] for start in range(len(word))]
 
 
-class KeywordIndex(Stored):
-    """A sparse matrix of BM25 weights: the products of trigram n are at `starts[n : n + 2]`."""
+class KeywordSegment(Stored):
+    """A sparse matrix of counts: the rows that have trigram n are at `starts[n : n + 2]`.
 
-    trigrams: StringArray
+    BM25's weights depend on all the products, so stored ones would go stale at every change.
+    """
+
+    trigrams: ArrowTable
     starts: Array
-    products: Array
-    weights: Array
-    size: int
+    rows: Array
+    counts: Array
+    lengths: Array
 
     @classmethod
     def build(cls, texts: Iterable[str]) -> Self:
-        import bm25s  # Slow to import, and queries don't need it.
+        from scipy.sparse import csr_array, vstack  # Slow to import, and queries don't need it.
 
-        # A text with no words gets a blank, since bm25s fails if no text has a token.
-        documents = [
-            [t for word in words(text) for t in _trigrams(word)] or [" "] for text in texts
-        ]
-        model = bm25s.BM25(k1=K1)
-        model.index(documents, create_empty_token=False, show_progress=False)
+        numbers: dict[str, int] = {}
+        blocks = []
+
+        @lru_cache(maxsize=2**16)
+        def numbered(word: str) -> list[int]:
+            return [numbers.setdefault(trigram, len(numbers)) for trigram in _trigrams(word)]
+
+        for batch in batched(texts, BATCH, strict=False):
+            documents = [list(chain(*map(numbered, words(text)))) for text in batch]
+            columns = np.fromiter(chain(*documents), np.int32)
+            starts = np.cumsum([0, *map(len, documents)], dtype=np.int32)
+            ones, shape = np.ones(len(columns), np.uint16), (len(batch), len(numbers) + 1)
+            blocks.append(block := csr_array((ones, columns, starts), shape))
+            block.sum_duplicates()
+        for block in blocks:
+            block.resize(block.shape[0], len(numbers) + 1)
+        lengths = np.concatenate([block.sum(axis=1) for block in blocks])
+        matrix = vstack(blocks)
+        blocks.clear()
+        matrix = matrix.tocsc()
         return cls(
-            trigrams=StringArray.of(sorted(model.vocab_dict, key=model.vocab_dict.__getitem__)),
-            starts=model.scores["indptr"],
-            products=model.scores["indices"],
-            weights=model.scores["data"].astype(np.float16),
-            size=len(documents),
+            trigrams=pa.table({"trigram": pa.array(list(numbers), pa.string())}),
+            starts=matrix.indptr,
+            rows=matrix.indices,
+            counts=matrix.data,
+            lengths=lengths.astype(np.int32),
         )
+
+    def postings(self, trigram: str) -> tuple[Array, Array]:
+        """The rows that have it, and how often."""
+        number = self._numbers.get(trigram)
+        own = slice(0) if number is None else slice(*self.starts[number : number + 2])
+        return self.rows[own], self.counts[own]
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {trigram: n for n, trigram in enumerate(self.trigrams["trigram"].to_pylist())}
+
+
+class KeywordIndex:
+    """`rows` says where each product is stored, counting on through the segments."""
+
+    def __init__(self, segments: Sequence[KeywordSegment], rows: Array) -> None:
+        lengths = np.concatenate([segment.lengths for segment in segments])
+        ends = np.cumsum([len(segment.lengths) for segment in segments])
+        products = np.split(inverse(rows, len(lengths)), ends[:-1])
+        self._segments = list(zip(segments, products, strict=True))
+        relative = lengths[rows] / max(lengths[rows].mean(), 1e-9)
+        self._saturations = (K1 * (1 - B + B * relative)).astype(np.float32)
 
     def scores(self, text: str) -> Array:
         """For each product, from 0 to 1. Half is for having every word, and half for its BM25.
@@ -64,19 +105,25 @@ class KeywordIndex(Stored):
         That is taken against a text of usual length with every word, and squared, so that a stray
         part of a word counts for little.
         """
-        by_word = list(map(_trigrams, words(text)))
-        everything = set(chain(*by_word))
+        by_word, size = list(map(_trigrams, words(text))), len(self._saturations)
+        postings = {trigram: self._postings(trigram) for trigram in sorted(set(chain(*by_word)))}
         # A word that no product's text has, such as a synonym, mustn't drown the brand beside it.
-        known = [own for own in by_word if 2 * sum(t in self._numbers for t in own) > len(own)]
-        asked = set(chain(*known)) or everything
-        bm25, held, whole = np.zeros(self.size, np.float32), np.zeros(self.size, np.int16), 1e-9
-        for number in map(self._numbers.get, asked):
-            start, end = (0, 0) if number is None else self.starts[number : number + 2].tolist()
-            bm25[self.products[start:end]] += self.weights[start:end]
-            held[self.products[start:end]] += 1
-            whole += log1p((self.size - (end - start) + 0.5) / (end - start + 0.5)) / (1 + K1)
-        return (np.minimum(bm25 / whole, 1) ** 2 + (held == max(len(everything), 1))) / 2
+        occurring = {trigram for trigram, (products, _) in postings.items() if len(products)}
+        known = [own for own in by_word if 2 * sum(t in occurring for t in own) > len(own)]
+        bm25, held, whole = np.zeros(size, np.float32), np.zeros(size, np.int16), 1e-9
+        for trigram in sorted(set(chain(*known)) or postings):
+            products, counts = postings[trigram]
+            idf = log1p((size - len(products) + 0.5) / (len(products) + 0.5))
+            bm25[products] += idf * (counts / (counts + self._saturations[products]))
+            held[products] += 1
+            whole += idf / (1 + K1)
+        return (np.minimum(bm25 / whole, 1) ** 2 + (held == max(len(postings), 1))) / 2
 
-    @cached_property
-    def _numbers(self) -> dict[str, int]:
-        return {trigram: number for number, trigram in enumerate(self.trigrams.texts())}
+    def _postings(self, trigram: str) -> tuple[Array, Array]:
+        parts = [
+            (products[rows], counts)
+            for segment, products in self._segments
+            for rows, counts in [segment.postings(trigram)]
+        ]
+        products, counts = map(np.concatenate, zip(*parts, strict=True))
+        return products[is_live := products != ABSENT], counts[is_live]

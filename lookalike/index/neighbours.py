@@ -1,20 +1,45 @@
 """The FAISS index: exact for a small catalog, and approximate for a large one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from math import ceil, isqrt
+from pathlib import Path
 from typing import Any, Self
 
 import faiss
 import numpy as np
 
 from lookalike.config.run import Metric
+from lookalike.storage.mapped import scratch_file, spill_array
 from lookalike.storage.stored import Array, Stored
 
 MAX_EXACT, MAX_GATHERED = 40_000, 2000
 WANTED_RECALL, MIN_NPROBE = 0.97, 32
-BLOCK = 32_768
+TRAINING_ROWS_A_LIST = 40
 METRICS = {"euclidean": faiss.METRIC_L2, "manhattan": faiss.METRIC_L1}
+
+
+class Blocks:
+    """Vectors that wait in a file, since an index is trained before any can be added to it."""
+
+    def __init__(self, file: Path) -> None:
+        self._file, self._sizes = file, list[int]()
+
+    def append(self, vectors: Array) -> None:
+        with self._file.open("ab") as file:
+            np.save(file, vectors.astype(np.float32, copy=False))
+        self._sizes.append(len(vectors))
+
+    def __len__(self) -> int:
+        return sum(self._sizes)
+
+    def __iter__(self) -> Iterator[Array]:
+        with self._file.open("rb") as file:
+            yield from (np.load(file) for _ in self._sizes)
+
+    def sample(self, size: int) -> Array:
+        random = np.random.default_rng(0)
+        return np.vstack([b[random.random(len(b)) < size / len(self)] for b in self])
 
 
 class NearestNeighbours(Stored):
@@ -29,27 +54,36 @@ class NearestNeighbours(Stored):
     recall: float = 1
 
     @classmethod
-    def build(cls, vectors: Array, metric: Metric, queries: Array) -> Self:
+    def build(cls, blocks: Blocks, metric: Metric, queries: Array) -> Self:
         """`queries` are like those to come. An approximate index is tuned and measured on them."""
         measure = METRICS.get(metric, faiss.METRIC_INNER_PRODUCT)
         # FAISS has the Manhattan distance only for an exact index.
-        nlist = 1 if len(vectors) <= MAX_EXACT or metric == "manhattan" else 2 * isqrt(len(vectors))
+        nlist = 1 if len(blocks) <= MAX_EXACT or metric == "manhattan" else 2 * isqrt(len(blocks))
         layout = "Flat" if nlist == 1 else f"IVF{nlist},SQ8"
-        index = faiss.index_factory(vectors.shape[1], layout, measure)
+        index = faiss.index_factory(queries.shape[1], layout, measure)
         if nlist > 1:
-            index.by_residual = (
-                False  # So that an attribute vector's two values are stored without rounding.
-            )
-            index.train(vectors[np.random.default_rng(0).permutation(len(vectors))[: 40 * nlist]])
+            # So that an attribute vector's two values are stored without rounding.
+            index.by_residual = False
+            index.train(blocks.sample(TRAINING_ROWS_A_LIST * nlist))
             index.make_direct_map()
-        for block in _blocks(vectors):
+        for block in blocks:
             index.add(block)
         nprobe, recall = 1, 1.0
         if nlist > 1:
-            nprobe, recall = _tune(index, queries, exact_nearest(vectors, queries, measure))
-        return cls(
-            serialised=faiss.serialize_index(index), nlist=nlist, nprobe=nprobe, recall=recall
-        )
+            nprobe, recall = _tune(index, queries, exact_nearest(blocks, queries, measure))
+        with scratch_file() as file:  # In memory, serialising would take two more copies.
+            faiss.write_index(index, str(file))
+            del index
+            serialised = spill_array(np.memmap(file, np.uint8, "r"))
+        return cls(serialised=serialised, nlist=nlist, nprobe=nprobe, recall=recall)
+
+    def __len__(self) -> int:
+        return self._faiss.ntotal
+
+    @property
+    def is_distance(self) -> bool:
+        """Whether the best measure is the least."""
+        return self._faiss.metric_type != faiss.METRIC_INNER_PRODUCT
 
     @cached_property
     def _faiss(self) -> Any:
@@ -85,18 +119,16 @@ class NearestNeighbours(Stored):
 
 
 def exact_nearest(
-    vectors: Array, queries: Array, measure: int = faiss.METRIC_INNER_PRODUCT, k: int = 10
+    blocks: Iterable[Array], queries: Array, measure: int = faiss.METRIC_INNER_PRODUCT, k: int = 10
 ) -> Array:
     best = faiss.ResultHeap(len(queries), k, keep_max=measure == faiss.METRIC_INNER_PRODUCT)
-    for number, block in enumerate(_blocks(vectors)):
-        measured, rows = faiss.knn(queries, block, k, measure)
-        best.add_result(measured, rows + number * BLOCK)
+    start = 0
+    for block in blocks:
+        measured, rows = faiss.knn(queries, block.astype(np.float32, copy=False), k, measure)
+        best.add_result(measured, rows + start)
+        start += len(block)
     best.finalize()
     return best.I
-
-
-def _blocks(vectors: Array) -> Iterator[Array]:
-    return (vectors[n : n + BLOCK].astype(np.float32) for n in range(0, len(vectors), BLOCK))
 
 
 def _tune(index: Any, queries: Array, exact: Array) -> tuple[int, float]:

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lookalike.index.neighbours import NearestNeighbours
+from lookalike.index.vectors import VectorIndex
 from lookalike.models.heads import l2_normalize
 from lookalike.models.spaces import SearchSpace
-from lookalike.storage.stored import Array, Stored
+from lookalike.storage.stored import Array
 
 # With diversity, the results are picked from this many times as many.
 CANDIDATES = 5
@@ -46,10 +46,11 @@ class SearchParams:
         return self.k * (CANDIDATES if self.diversity else 1) + 1
 
 
-class SearchIndex(Stored):
+@dataclass(frozen=True)
+class SearchIndex:
     """`owners` gives each indexed photo's product, by its position, in rising order."""
 
-    neighbours: NearestNeighbours
+    neighbours: VectorIndex
     owners: Array
 
     @cached_property

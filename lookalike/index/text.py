@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple, Self
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
 from lookalike.catalog.public_columns import is_price
-from lookalike.index.keywords import KeywordIndex, words
-from lookalike.index.neighbours import NearestNeighbours
-from lookalike.index.product_table import ProductTable
-from lookalike.storage.stored import Array, Stored
+from lookalike.index.keywords import BATCH, KeywordIndex, KeywordSegment, words
+from lookalike.index.product_table import CELLS, TEXT, ProductTable, TableSegment
+from lookalike.index.vectors import VectorIndex
+from lookalike.storage.stored import Array
 
 # The cosine of words with a product that they describe well, and what keywords add to that.
 FULL_MATCH, KEYWORD_WEIGHT = 0.25, 0.2
@@ -31,19 +33,21 @@ class Words(NamedTuple):
     embedding: Array | None
 
 
-class TextIndex(Stored):
+def keyword_segment(table: TableSegment) -> KeywordSegment:
+    """Of titles and cells."""
+    names = [n for n in table.products.column_names if n.startswith(CELLS)]
+    names = ["title", *(name for name in names if not is_price(name.removeprefix(CELLS)))]
+    batches = table.products.select(names).to_batches(BATCH)
+    rows = (zip(*(c.cast(TEXT).to_pylist() for c in b.columns), strict=True) for b in batches)
+    return KeywordSegment.build(" ".join(filter(None, row)) for row in chain.from_iterable(rows))
+
+
+@dataclass(frozen=True)
+class TextIndex:
     """`aligned` has one vector for each product."""
 
     keywords: KeywordIndex
-    aligned: NearestNeighbours | None = None
-
-    @classmethod
-    def build(cls, table: ProductTable, aligned: NearestNeighbours | None = None) -> Self:
-        def text(product: int) -> str:
-            cells = (cell for name, cell in table.cells(product).items() if not is_price(name))
-            return " ".join([table.titles.text(product), *cells])
-
-        return cls(keywords=KeywordIndex.build(map(text, range(len(table)))), aligned=aligned)
+    aligned: VectorIndex | None = None
 
     def search(self, asked: Words, depth: int, mask: Array | None) -> tuple[Array, Array]:
         """Some products and their scores: the best `depth` by meaning, and as many by keywords."""

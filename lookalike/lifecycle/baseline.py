@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from lookalike.catalog.products import Catalog, Photo
+from lookalike.catalog.catalog import Catalog
+from lookalike.catalog.products import Photo
 from lookalike.config import Config
 from lookalike.errors import RefusedError
 from lookalike.lifecycle.champion import Champion, last_good
@@ -20,6 +21,7 @@ def validated_baseline(
     is_refresh: bool,
     allow_shrink: bool,
     accept_export: bool,
+    is_whole_export: bool = True,
 ) -> Champion | None:
     """The last good champion, if it is of this catalog. Raises if the export looks broken."""
     registry = Registry(config.name)
@@ -34,14 +36,17 @@ def validated_baseline(
 
     old = champion.provenance.catalog
     anomalies: list[Anomaly] = []
-    if is_same_catalog(old, catalog, is_refresh) or old.source == catalog.source:
+    obstacle = why_incomparable(old, catalog, is_refresh)
+    if old.source == catalog.source or is_same_catalog(old, catalog, is_refresh):
         anomalies += shrinkage(len(old.products), catalog, max_shrink)
-        if not accept_export and (is_refresh or not why_incomparable(old, catalog)):
+        if not accept_export and (is_refresh or not obstacle):
             run_models = partial(predict, champion)
-            validator = ExportValidator(champion, catalog, config, run_models, allow_shrink)
+            validator = ExportValidator(
+                champion, catalog, config, run_models, allow_shrink, is_whole_export
+            )
             anomalies += validator.anomalies()
     _stop_for(anomalies)
-    return None if why_incomparable(old, catalog, is_refresh) else champion
+    return None if obstacle else champion
 
 
 def _stop_for(anomalies: Sequence[Anomaly]) -> None:

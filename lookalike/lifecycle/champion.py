@@ -3,17 +3,25 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import starmap
 from pathlib import Path
 
-from lookalike.catalog.products import LABEL, Catalog, Product
+import numpy as np
+
+from lookalike.catalog.arrow import Products
+from lookalike.catalog.catalog import Catalog
+from lookalike.catalog.products import LABEL, Product
 from lookalike.embedding.cache import FeatureCache
 from lookalike.embedding.encoder import Encoder, distinct
 from lookalike.errors import DamagedReleaseError
+from lookalike.lifecycle.pairs import Pairs
 from lookalike.models.model_set import ModelSet
 from lookalike.release.building import build_release
 from lookalike.release.contents import Release
-from lookalike.release.folder import read_graph, read_provenance, read_release
+from lookalike.release.folder import check_release, read_graph, read_provenance, read_release
 from lookalike.release.provenance import Provenance
+from lookalike.storage.segments import is_in
+from lookalike.storage.stored import Array
 from lookalike.tracking.registry import Registry, Version
 
 
@@ -57,27 +65,25 @@ class Champion:
 
         With `keeps_labels`, products that stay keep their learned values, unless reviewed.
         """
-        learned = self.provenance.learned_from.on("train", "validation")
-        marks = {mark for product in learned for mark in _marks(product)}
-        before = {p.id: p for p in self.provenance.catalog.products} if keeps_labels else {}
-        columns = self.attributes
+        products, learned_from = catalog.products, self.provenance.learned_from
+        learned = learned_from.products[learned_from.products.are_on("train", "validation")]
+        tested = np.flatnonzero(products.are_on("test"))
+        leaked = tested[_are_related(products[tested], learned)]
+        products = products.replacing(leaked, (replace(p, split="train") for p in products[leaked]))
+        if keeps_labels:
+            pairs = Pairs.by_id(self.provenance.catalog.products, products).changed()
+            products = products.replacing(pairs.positions, starmap(self._with_old_values, pairs))
+        return catalog.model_copy(update={"products": products, "classes": learned_from.classes})
 
-        def aligned(product: Product) -> Product:
-            if product.split == "test" and not marks.isdisjoint(_marks(product)):
-                product = replace(product, split="train")
-            if was := before.get(product.id):
-                held = set(columns) - set(product.reviewed)
-                cells = {c: v for c, v in product.attributes.items() if c not in held}
-                cells |= {c: v for c, v in was.attributes.items() if c in held}
-                label = product.label if LABEL in product.reviewed else was.label
-                product = replace(product, label=label, attributes=cells)
-            return product
-
-        products, classes = map(aligned, catalog.products), self.provenance.learned_from.classes
-        return catalog.model_copy(update={"products": list(products), "classes": classes})
+    def _with_old_values(self, was: Product, now: Product) -> Product:
+        held = set(self.attributes) - set(now.reviewed)
+        cells = {name: cell for name, cell in now.attributes.items() if name not in held}
+        cells |= {name: cell for name, cell in was.attributes.items() if name in held}
+        return replace(now, label=(now if LABEL in now.reviewed else was).label, attributes=cells)
 
     def reindex(self, aligned: Catalog, cache: FeatureCache) -> Release:
-        return build_release(aligned, self.models, self.release.within_class, cache)
+        release = self.release
+        return build_release(aligned, release.models, release.within_class, cache, release.index)
 
 
 def last_good(registry: Registry) -> Champion | None:
@@ -87,12 +93,19 @@ def last_good(registry: Registry) -> Champion | None:
             if version.from_sample == (current and current.from_sample):
                 champion = Champion(version)
                 _ = champion.release, champion.provenance
-                for encoder in champion.models.networks():
-                    read_graph(champion.folder, encoder)
+                check_release(champion.folder)
                 return champion
     return None
 
 
-def _marks(product: Product) -> set[tuple[str, str | None]]:
-    photos = {("photo", mark) for p in product.photos for mark in (p.digest, p.duplicate_group)}
-    return {*photos, ("id", product.id), *([("style", product.style)] if product.style else [])}
+def _are_related(products: Products, others: Products) -> Array:
+    """A flag for each product that shares its id, its style or a photo with any of `others`."""
+
+    def photo_keys(own: Products) -> Array:
+        return np.concatenate([own.photos.numbers("key"), own.photos.numbers("group_key")])
+
+    by_photo = is_in(photo_keys(products), photo_keys(others)).reshape(2, -1).any(axis=0)
+    styles, theirs = products.field("style"), set(others.field("style").values[1:])
+    by_style = np.array([style in theirs for style in styles.values])[styles.codes]
+    by_id = is_in(products.numbers("key"), others.numbers("key"))
+    return by_id | by_style | products.any_photo(by_photo)

@@ -3,18 +3,21 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
-from operator import attrgetter
+from operator import add, attrgetter
 from typing import Self
 
+import numpy as np
+
+from lookalike.catalog.arrow import Products, keys_of
+from lookalike.catalog.catalog import Catalog
 from lookalike.catalog.names import normalize
-from lookalike.catalog.products import Catalog, Product
+from lookalike.catalog.products import LABEL
 from lookalike.config.operations import RefreshConfig
+from lookalike.lifecycle.pairs import Pairs
+from lookalike.storage.segments import is_in
 
 MIN_OVERLAP = 0.5
 VALUES = attrgetter("attributes", "title", "link", "image", "style", "in_stock", "skus", "reviewed")
-
-# A product as the champion has it, and as it is today.
-Pair = tuple[Product, Product]
 
 
 @dataclass(frozen=True)
@@ -29,15 +32,11 @@ class Changes:
 
     @classmethod
     def between(cls, old: Catalog, new: Catalog) -> Self:
-        before = {product.id: product for product in old.products}
-        pairs = [(before[product.id], product) for product in new.products if product.id in before]
-        return cls(
-            added=len(new.products) - len(pairs),
-            removed=len(before) - len(pairs),
-            with_new_photos=sum(was.digests != now.digests for was, now in pairs),
-            with_new_labels=sum(was.label != now.label for was, now in pairs),
-            with_new_values=sum(VALUES(was) != VALUES(now) for was, now in pairs),
-        )
+        pairs, counts = Pairs.by_id(old.products, new.products), [0, 0, 0]
+        for was, now in pairs.changed():
+            differs = was.digests != now.digests, was.label != now.label, VALUES(was) != VALUES(now)
+            counts = list(map(add, counts, differs, strict=True))
+        return cls(len(new.products) - len(pairs), len(old.products) - len(pairs), *counts)
 
     def __bool__(self) -> bool:
         return any(asdict(self).values())
@@ -47,9 +46,16 @@ class Changes:
         return f"products changed: {', '.join(counts)}" if counts else "no product changed"
 
 
-def newly_labelled(catalog: Catalog, learned_from: Catalog) -> list[Product]:
-    known = {product.id: normalize(product.label or "") for product in learned_from.products}
-    return [p for p in catalog.products if p.label and known.get(p.id) != normalize(p.label)]
+def newly_labelled(catalog: Catalog, learned_from: Catalog) -> Products:
+    pairs, flags = (
+        Pairs.by_id(learned_from.products, catalog.products),
+        catalog.products.has("label"),
+    )
+    before, after = pairs.old.cells(LABEL), pairs.new.cells(LABEL)
+    numbers = np.unique(list(map(normalize, before.values + after.values)), return_inverse=True)[1]
+    was, now = np.split(numbers, [len(before.values)])
+    flags[pairs.positions[was[before.codes] == now[after.codes]]] = False
+    return catalog.products[flags]
 
 
 def reasons_to_retrain(
@@ -57,47 +63,34 @@ def reasons_to_retrain(
 ) -> Iterator[str]:
     """Counted since the models were trained, so that many small changes add up."""
     new = newly_labelled(catalog, learned_from)
-    sizes, learned = Counter(p.label for p in new), set(map(normalize, learned_from.classes))
+    sizes, learned = Counter(new.cells(LABEL).counts()), set(map(normalize, learned_from.classes))
     unlearned = (name for name in catalog.classes if normalize(name) not in learned)
     if classes := [name for name in unlearned if sizes[name] >= config.new_class_size]:
         yield f"a new class: {', '.join(classes[:5])}"
-    labelled = sum(bool(product.label) for product in learned_from.products)
+    labelled = learned_from.products.has("label").sum()
     if new and len(new) >= config.new_labels * labelled:
         yield f"{len(new):,} labels are new, beside the {labelled:,} that the models knew"
-    seen = {photo.digest for photo in learned_from.photos()}
-    unseen = len({photo.digest for photo in catalog.photos()} - seen)
-    if unseen >= config.new_photos * len(seen):
+    seen, today = (np.unique(keys_of(own.photos())) for own in (learned_from, catalog))
+    if (unseen := (~is_in(today, seen)).sum()) >= config.new_photos * len(seen):
         yield f"{unseen:,} photos are new, beside the {len(seen):,} that the models knew"
 
 
 def corrected_values(catalog: Catalog, learned_from: Catalog, columns: Sequence[str]) -> int:
     """How many of the values that the models were taught have changed."""
-    taught = {product.id: product for product in learned_from.fitting()}
+    taught = learned_from.products[~learned_from.products.are_on("test")] or learned_from.products
     return sum(
-        bool(was.values_of(column)) and was.values_of(column) != product.values_of(column)
-        for product in catalog.products
-        if (was := taught.get(product.id))
+        bool(was.values_of(column)) and was.values_of(column) != now.values_of(column)
+        for was, now in Pairs.by_id(taught, catalog.products).changed()
         for column in columns
     )
 
 
-def paired(old: Catalog, new: Catalog) -> list[Pair]:
-    """The products that stayed, in today's order: by id or, if that is gone, by first photo."""
-    by_id, ids = {p.id: p for p in old.products}, {p.id for p in new.products}
-    by_photo = {p.photos[0].digest: p for p in old.products if p.id not in ids}
-    return [
-        (was, now)
-        for now in new.products
-        if (was := by_id.get(now.id) or by_photo.pop(now.photos[0].digest, None))
-    ]
-
-
 def is_same_catalog(old: Catalog, new: Catalog, trusts_ids: bool = False) -> bool:
     """Whether they share most of the smaller one. Two shops may use the same ids."""
-    digests = {photo.digest for photo in old.photos()}
-    ids = {p.id for p in old.products} if trusts_ids or old.source == new.source else set()
-    common = sum(p.id in ids or not digests.isdisjoint(p.digests) for p in new.products)
-    return common >= MIN_OVERLAP * min(len(old.products), len(new.products))
+    common = new.products.any_photo(is_in(keys_of(new.photos()), keys_of(old.photos())))
+    if trusts_ids or old.source == new.source:
+        common |= is_in(new.products.numbers("key"), old.products.numbers("key"))
+    return bool(common.sum() >= MIN_OVERLAP * min(len(old.products), len(new.products)))
 
 
 def why_incomparable(old: Catalog, new: Catalog, trusts_ids: bool = False) -> str | None:

@@ -5,16 +5,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from lookalike.catalog.catalog import Catalog, Examples
 from lookalike.catalog.names import normalize
-from lookalike.catalog.products import LABEL, Catalog, Examples
+from lookalike.catalog.products import LABEL
 from lookalike.catalog.split import group_numbers
 from lookalike.config.operations import GateConfig
 from lookalike.embedding.cache import FeatureCache
 from lookalike.evaluation.searching import agreement, find_augmented, search_queries, search_within
 from lookalike.evaluation.text_search import text_precision
 from lookalike.lifecycle.champion import Champion
-from lookalike.lifecycle.changes import paired
 from lookalike.lifecycle.measures import ALPHA, Measure
+from lookalike.lifecycle.pairs import Pairs
 from lookalike.lifecycle.renames import Renames, equivalents, find_renames
 from lookalike.models.model_set import ModelSet
 from lookalike.release.contents import Release
@@ -37,7 +38,9 @@ class Comparison:
 
     def on_the_champions_labels(self) -> Iterator[Measure]:
         """Its own test, as it was labelled then: today's labels may be what is wrong."""
-        pairs = paired(self.champion.provenance.learned_from, self.catalog)
+        pairs = Pairs.by_id_or_photo(
+            self.champion.provenance.learned_from.products, self.catalog.products
+        )
         tested = [
             (replace(was, photos=photos), now)
             for was, now in pairs
@@ -69,8 +72,8 @@ class Comparison:
         queries = search_queries(self.catalog, fair)
         judged = [product for product in queries.products if all(map(product.values_of, columns))]
         if columns and judged and mask.any():
-            found = (search_within(release, queries, mask, self.cache) for release in releases)
-            ours, theirs = (agreement(self.catalog, queries, own, columns) for own in found)
+            found = (search_within(r, self.catalog, queries, mask, self.cache) for r in releases)
+            ours, theirs = (agreement(queries, own, columns) for own in found)
             groups = group_numbers(judged)
             measures.append(Measure.paired("search precision", ours, theirs, groups, margin))
         # Keywords alone do well on a catalog's own words, so they are no bar for a text encoder.

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from lookalike.catalog.catalog import Catalog
 from lookalike.catalog.names import normalize
-from lookalike.catalog.products import LABEL, Catalog
+from lookalike.catalog.products import LABEL
 from lookalike.catalog.split import related_groups
 from lookalike.config import Config
 from lookalike.embedding.cache import FeatureCache
@@ -17,6 +18,7 @@ from lookalike.lifecycle.gate import Evidence
 from lookalike.lifecycle.measures import ColumnScore, Measure
 from lookalike.lifecycle.plan import Plan
 from lookalike.lifecycle.smoke_test import fails_in_new_process
+from lookalike.release.building import build_release
 from lookalike.release.contents import Release
 from lookalike.tracking.registry import Registry, Version
 
@@ -43,6 +45,7 @@ def gather_evidence(
     registry, champion = Registry(config.name), plan.champion
     if champion and version.from_sample and not champion.from_sample:
         return Evidence(champion=champion.version, is_sample_against_real=True)
+    whole, catalog = catalog, catalog.sample(plan.sample_size(config))
     metrics, training = registry.metrics(version), catalog.on("train", "validation")
     evidence = Evidence(
         champion=champion.version if champion else None,
@@ -55,11 +58,13 @@ def gather_evidence(
     if not champion or champion.from_sample or evidence.smoke_test_failure:
         return evidence
     if not plan.baseline and (good := last_good(registry)):
-        return replace(evidence, obstacle=why_incomparable(good.provenance.catalog, catalog))
+        return replace(evidence, obstacle=why_incomparable(good.provenance.catalog, whole))
 
     baseline = Champion(plan.baseline or champion)
     recorded, lost, is_tested = baseline.metrics, [], evidence.is_tested
     if plan.baseline and plan.retrains:
+        if catalog is not whole:  # Both are compared on indexes of the sample.
+            release = build_release(catalog, release.models, release.within_class, cache)
         comparison = Comparison(release, baseline, catalog, config.gate, cache)
         measures = comparison.on_todays_labels()
         is_tested &= bool(measures)

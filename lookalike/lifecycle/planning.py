@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from lookalike.catalog.products import Catalog
+from lookalike.catalog.catalog import Catalog
 from lookalike.config import Config
-from lookalike.errors import DamagedReleaseError
+from lookalike.errors import DamagedReleaseError, LookalikeError
 from lookalike.lifecycle.champion import Champion
 from lookalike.lifecycle.changes import Changes, corrected_values, reasons_to_retrain
+from lookalike.lifecycle.pairs import Pairs
 from lookalike.lifecycle.plan import Plan
 from lookalike.tracking.registry import Registry, Version
 
@@ -28,7 +29,9 @@ def plan_refresh(
     if is_damaged := baseline.version != champion:
         fallback = f"version {champion.version} is damaged, so {baseline.version.version} stands in"
         plan = plan.changed("update", fallback)
-    if not (changes := Changes.between(baseline.provenance.catalog, catalog)):
+    # What came as changes has yet to be weighed for retraining.
+    changes = Changes.between(baseline.provenance.catalog, catalog)
+    if not (changes or baseline.provenance.from_changes):
         return plan.changed("update" if is_damaged else "nothing", str(changes))
     reasons = list(reasons_to_retrain(catalog, baseline.provenance.learned_from, config.refresh))
     learned = baseline.provenance.learned_from, baseline.models.learned_columns
@@ -41,6 +44,18 @@ def plan_refresh(
             return plan.changed("update", str(changes), later)
         reasons = [corrections]
     return plan.changed("retrain" if reasons else "update", str(changes), *reasons)
+
+
+def plan_changes(catalog: Catalog, champion: Version, baseline: Champion | None) -> Plan:
+    """They are to be served at once, so any retraining waits for the next whole export."""
+    if baseline is None or baseline.version != champion:
+        raise LookalikeError(
+            f"Changes can't be laid over version {champion.version}, which is damaged. "
+            "Run `lookalike refresh` on the whole catalog."
+        )
+    changes = Changes.between(baseline.provenance.catalog, catalog)
+    plan = Plan(action="nothing", reasons=[], champion=champion, baseline=champion)
+    return plan.changed("update" if changes else "nothing", str(changes), from_changes=True)
 
 
 def settle(
@@ -75,14 +90,12 @@ def _would_repeat(earlier: Champion, catalog: Catalog, config: Config) -> bool:
         learned_from, columns = earlier.provenance.learned_from, earlier.models.values
     except DamagedReleaseError:
         return False
-    before = {product.id: product for product in learned_from.products}
     corrected = sum(
-        any(product.value_of(column) != was.value_of(column) for column in columns)
-        for product in catalog.products
-        if (was := before.get(product.id))
+        any(now.value_of(column) != was.value_of(column) for column in columns)
+        for was, now in Pairs.by_id(learned_from.products, catalog.products).changed()
     )
     return (
         earlier.provenance.config.fingerprint() == config.fingerprint()
-        and corrected < MIN_CORRECTED * len(before)
+        and corrected < MIN_CORRECTED * len(learned_from.products)
         and not any(reasons_to_retrain(catalog, learned_from, config.refresh))
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from lookalike.config import Config, parse_config
@@ -9,6 +10,7 @@ from lookalike.config.defaults import overlaid
 from lookalike.config.run import OPERATING_KEYS
 from lookalike.config.secrets import export_secrets, masked
 from lookalike.errors import LookalikeError
+from lookalike.storage.addresses import is_remote, locate, redact_url
 from lookalike.storage.fingerprints import fingerprint
 from lookalike.tracking.registry import Registry
 
@@ -27,6 +29,16 @@ def refresh_settings(given: Mapping[str, Any]) -> tuple[Config, str]:
     # An older champion's settings may hold secrets.
     settings = parse_config(export_secrets(overlaid(champions.model_dump(), given)))
     return settings.anchored(), settings_fingerprint(champions)
+
+
+def changes_address(given: str) -> str:
+    if redact_url(given) != given:
+        raise LookalikeError(
+            "A run stores the link to its changes, so it can't have a login or a query."
+        )
+    if not (is_remote(given) or Path(given).expanduser().is_file()):
+        raise LookalikeError(f"There is no file of changes at {given}.")
+    return locate(given)
 
 
 def champion_settings(registry: Registry) -> Config:

@@ -2,7 +2,8 @@
 
 import json
 
-from lookalike.catalog.products import KEPT_PHOTO, Catalog
+from lookalike.catalog.catalog import Catalog
+from lookalike.catalog.products import KEPT_PHOTO
 from lookalike.storage.store import Store
 
 
@@ -10,7 +11,7 @@ def count_unreachable_runs(store: Store, name: str, catalog: Catalog) -> dict[st
     """For each product with such a photo, the runs in a row that found it so, this one too."""
     file = f"unreachable/{name}.json"
     before = json.loads(store.read(file)) if store.has(file) else {}
-    ids = [problem.id for problem in catalog.problems if problem.kind == KEPT_PHOTO and problem.id]
+    ids = [problem.id for problem in catalog.problems.of_kind(KEPT_PHOTO) if problem.id]
     runs = {id: before.get(id, 0) + 1 for id in ids}
     if runs or before:
         store.write(file, json.dumps(runs).encode())

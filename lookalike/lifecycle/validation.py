@@ -4,16 +4,17 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import takewhile
+from itertools import chain
 
 import numpy as np
 
+from lookalike.catalog.catalog import Catalog
 from lookalike.catalog.names import normalize
 from lookalike.catalog.numbers import parse_numbers
-from lookalike.catalog.products import LABEL, Catalog, Photo, Product
+from lookalike.catalog.products import LABEL, Photo, Product
 from lookalike.config import Config
 from lookalike.lifecycle.champion import Champion
-from lookalike.lifecycle.changes import Pair, paired
+from lookalike.lifecycle.pairs import Pair, Pairs
 from lookalike.lifecycle.renames import equivalents, find_renames
 from lookalike.models.model_set import ModelOutputs
 from lookalike.progress import printable
@@ -53,11 +54,16 @@ class ExportValidator:
     config: Config
     predict: Callable[[Sequence[Photo]], ModelOutputs]
     allow_shrink: bool = False
+    is_whole_export: bool = True
 
     def anomalies(self) -> list[Anomaly]:
-        found = [*self._unreadable_rows(), *self._lost_offers()]
-        if self.config.catalog.keep == (was := self.champion.provenance.config.catalog).keep:
-            found += self._cut_off() if self.config.catalog.drop == was.drop else ()
+        found = list(self._unreadable_rows())
+        was, now = self.champion.provenance.config.catalog, self.config.catalog
+        if self.is_whole_export and (was.keep, was.drop) == (now.keep, now.drop):
+            found += self._cut_off()
+        if len(self._changed) <= self._many:  # Whatever the rest look for takes more than that.
+            return found
+        found += self._lost_offers()
         found += self._moved("image", lambda p: p.digests)
         found += self._moved("title", lambda p: [p.title] if p.title else [])
         found += self._moved("link", lambda p: [p.link] if p.link else [])
@@ -71,8 +77,12 @@ class ExportValidator:
         return self.champion.provenance.catalog
 
     @cached_property
-    def _pairs(self) -> list[Pair]:
-        return paired(self._old, self.catalog)
+    def _pairs(self) -> Pairs:
+        return Pairs.by_id_or_photo(self._old.products, self.catalog.products)
+
+    @cached_property
+    def _changed(self) -> Pairs:
+        return self._pairs.changed()
 
     @cached_property
     def _many(self) -> float:
@@ -91,7 +101,7 @@ class ExportValidator:
         table, renames = self.champion.release.products, find_renames(self._pairs, column)
         changed = [
             (was, now)
-            for was, now in self._pairs
+            for was, now in self._changed
             if was.values_of(column) != now.values_of(column)
             and not was.values_of(column).isdisjoint(values)
             and column not in now.reviewed
@@ -115,10 +125,14 @@ class ExportValidator:
             )
 
     def _moved(self, column: str, values: Callable[[Product], list[str]]) -> Iterator[Anomaly]:
-        owners = {value: product.id for product in self._old.products for value in values(product)}
+        wanted = {
+            own[0] for was, now in self._changed if (own := values(now)) and own != values(was)
+        }
+        old = self._old.products if wanted else ()
+        owners = {value: p.id for p in old for value in values(p) if value in wanted}
         moved = [
             f"{now.id} has that of {owners[own[0]]}"
-            for was, now in self._pairs
+            for was, now in self._changed
             if (own := values(now)) and own[0] in owners and own[0] not in values(was)
         ]
         if len(moved) > self._many:
@@ -151,7 +165,7 @@ class ExportValidator:
             for (was, now), prediction in zip(sample, predicted.argmax(axis=1), strict=True)
             if classes[prediction] not in was.values_of(LABEL) | now.values_of(LABEL)
         ]
-        sizes = np.array(list(Counter(p.label for p in self._old.products if p.label).values()))
+        sizes = np.array(list(self._old.products.cells(LABEL).counts().values()))
         by_chance = 1 - np.square(sizes / sizes.sum()).sum()
         usual = 1 - self.champion.metrics.get("accuracy", 1 - by_chance)
         rate = len(against) / len(sample)
@@ -164,12 +178,12 @@ class ExportValidator:
         columns = self.champion.release.products.columns
         column = next((name for name in columns if normalize(name) == "price"), None)
         if column and column not in self.catalog.private_columns:
-            cells = [[p.value_of(column) or "" for p in pair] for pair in self._pairs]
-            amounts = parse_numbers((cell for pair in cells for cell in pair), are_prices=True)
+            cells = (own.cells(column).values for own in (self._pairs.old, self._pairs.new))
+            amounts = parse_numbers(chain(*cells), are_prices=True)
             changes = [
                 (_change(now, old, new), amounts.get(old), amounts.get(new))
-                for (_, now), (old, new) in zip(self._pairs, cells, strict=True)
-                if old != new
+                for was, now in self._changed
+                if (old := was.value_of(column) or "") != (new := now.value_of(column) or "")
             ]
             lost = [change for change, old, new in changes if old and not new]
             moved = [(change, old, new) for change, old, new in changes if old != new]
@@ -179,14 +193,14 @@ class ExportValidator:
             elif is_shuffled and len(moved) > max(self._many, len(self._pairs) / 2):
                 examples = [change for change, *_ in moved]
                 yield Anomaly(column, f"{self._count(moved)} swapped prices", examples)
-        in_stock = [now for was, now in self._pairs if was.in_stock]
-        sold_out = [product.id for product in in_stock if not product.in_stock]
+        in_stock = self._pairs.new[self._pairs.old.numbers("in_stock")]
+        sold_out = [product.id for product in in_stock[~in_stock.numbers("in_stock")]]
         if len(sold_out) > max(self._many, MAX_SOLD_OUT * len(in_stock)):
             yield Anomaly("stock", f"{self._count(sold_out)} sold out at once", sold_out)
 
     def _unreadable_rows(self) -> Iterator[Anomaly]:
         before, now = (
-            [str(p) for p in catalog.problems if p.left_out and p.id is None]
+            [str(p) for p in catalog.problems.left_out() if p.id is None]
             for catalog in (self._old, self.catalog)
         )
         if min(len(now) - len(before), len(self._old.products) - len(self._pairs)) > self._many:
@@ -196,15 +210,15 @@ class ExportValidator:
     def _cut_off(self) -> Iterator[Anomaly]:
         if not (self._pairs and self._old.products[-1].where != self._old.products[-1].id):
             return  # Folders have no end to lose.
-        stayed = {was.id for was, _ in self._pairs} | {p.id for p in self.catalog.problems}
-        tail = list(takewhile(lambda p: p.id not in stayed, reversed(self._old.products)))[::-1]
-        was, now = self._pairs[-1]
+        troubled = self._old.products.positions(p.id for p in self.catalog.problems if p.id)
+        tail = self._old.products[np.append(self._pairs.old_positions, troubled).max() + 1 :]
+        [(was, now)] = self._pairs[-1:]
         stumps = [
             f"{name} of {_change(now, cell, new)}"
-            for name, cell in _cells(was).items()
-            if cell != (new := _cells(now).get(name, "")) and cell.startswith(new)
+            for name, cell in was.cells.items()
+            if cell != (new := now.cells.get(name, "")) and cell.startswith(new)
         ]
-        is_last = now is self.catalog.products[-1]
+        is_last = self._pairs.positions[-1] == len(self.catalog.products) - 1
         is_ragged = self.catalog.ends_mid_line and bool(
             (stumps and is_last) or (tail and not self._old.ends_mid_line)
         )
@@ -212,12 +226,12 @@ class ExportValidator:
         if is_ragged or (is_whole_tail and len(tail) > self._many and not self.allow_shrink):
             place = "in mid-line" if is_ragged else "early"
             finding = f"the file ends {place}, without the champion's last {len(tail):,} products"
-            gone = [f"{product.id} is gone" for product in tail]
+            gone = [f"{product.id} is gone" for product in tail[:EXAMPLES]]
             yield Anomaly("rows", f"{finding}: it looks cut off", stumps[:1] + gone)
 
     @cached_property
     def _new_photos(self) -> list[Pair]:
-        return [(was, now) for was, now in self._pairs if now.photos[0].digest not in was.digests]
+        return [(was, now) for was, now in self._changed if now.photos[0].digest not in was.digests]
 
     def _count(self, products: Sequence[object]) -> str:
         return f"{len(products):,} of the {len(self._pairs):,} products that stayed"
@@ -225,8 +239,3 @@ class ExportValidator:
 
 def _change(product: Product, old: str | None, new: str | None) -> str:
     return f"{product.id}: {old or ''!r} became {new or ''!r}"
-
-
-def _cells(product: Product) -> dict[str, str]:
-    named = {"label": product.label, "title": product.title, "link": product.link}
-    return {name: cell for name, cell in named.items() if cell} | product.attributes

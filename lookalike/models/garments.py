@@ -36,6 +36,7 @@ class GarmentFinder(Stored):
     kinds: list[GarmentKind]
     words: Array
     wearer_column: str | None = None
+    class_kinds: Array | None = None  # The fraction of each class that looks like each kind.
 
     @property
     def no_kind(self) -> int:
@@ -47,14 +48,21 @@ class GarmentFinder(Stored):
         return LOGIT_SCALE * np.maximum.reduceat(aligned @ self.words.T, starts, axis=1)
 
     def product_kinds(self, aligned: Array, labels: Array | None) -> Array:
-        """A class speaks for its products, since jeans are often shown with a shirt and shoes."""
-        logits, count = self.kind_logits(aligned), self.no_kind + 1
-        is_sold = np.zeros(count, bool)
+        """A class speaks for its products, since jeans are often shown with a shirt and shoes.
+
+        `labels` has each product's probabilities of the classes.
+        """
+        logits = self.kind_logits(aligned)
+        if labels is not None and self.class_kinds is not None:
+            logits += CLASS_BONUS * self.class_kinds[labels.argmax(axis=1)]
+        return logits.argmax(axis=1).astype(np.uint8)
+
+    def sold_kinds(self, kinds: Array, labels: Array | None) -> Array:
+        """A whole catalog's kinds, with `no_kind` for the strays."""
+        count = self.no_kind + 1
+        is_sold = np.bincount(kinds, minlength=count) >= MIN_SOLD_FRACTION * len(kinds)
         if labels is not None:
-            logits += CLASS_BONUS * kinds_by_class(logits.argmax(axis=1), labels, count)[labels]
-            is_sold = kinds_by_class(logits.argmax(axis=1), labels, count).max(axis=0) > 0.5
-        kinds = logits.argmax(axis=1)
-        is_sold |= np.bincount(kinds, minlength=count) >= MIN_SOLD_FRACTION * len(kinds)
+            is_sold |= kinds_by_class(kinds, labels, count).max(axis=0) > 0.5
         return np.where(is_sold[kinds], kinds, self.no_kind).astype(np.uint8)
 
     def choose(self, proposals: Proposals, aligned: Array) -> list[Choice]:

@@ -15,6 +15,8 @@ from lookalike.storage.stored import Array, Stored
 # Attribute vectors are scaled down in the index and up in a query, so that an approximate index's
 # lists suit both a search with them and one by the embedding alone.
 STORED_SCALE = 0.5
+# Each product's aligned vector is pulled to its class's mean, so that words keep to one kind.
+CLASS_PULL = 0.6
 
 
 class FittedEmbedder(Stored):
@@ -120,3 +122,9 @@ class AlignedSpace(Stored):
     image: Encoder
     text: Encoder
     examples: Array
+    class_means: Array | None = None
+
+    def stored(self, vectors: Array, labels: Array | None) -> Array:
+        """`labels` has each product's probabilities of the classes."""
+        means = vectors if labels is None or self.class_means is None else labels @ self.class_means
+        return vectors + CLASS_PULL * means

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import batched, islice
 
 from lookalike.cpus import available_cpus
 
@@ -19,17 +20,16 @@ def in_batches[Item, Result](
     threads = threads or min(available_cpus(), MAX_THREADS)
     share = -(-BATCH // threads)  # One task a thread: a task a photo costs more than a small photo.
 
-    def run(start: int, stop: int) -> list[Result]:
-        return [work(item) for item in items[start:stop]]
+    def run(some: Sequence[Item]) -> list[Result]:
+        return [work(item) for item in some]
 
     with ThreadPoolExecutor(threads) as pool:
 
-        def begin(first: int) -> Iterator[list[Result]]:
-            end = min(first + BATCH, len(items))
-            starts = range(first, end, share)
-            return pool.map(run, starts, [min(start + share, end) for start in starts])
+        def begin() -> Iterator[list[Result]]:
+            return pool.map(run, batched(islice(pending, BATCH), share, strict=False))
 
-        ahead = begin(0)
-        for first in range(0, len(items), BATCH):
-            current, ahead = ahead, begin(first + BATCH)
+        pending = iter(items)
+        ahead = begin()
+        for _ in range(0, len(items), BATCH):
+            current, ahead = ahead, begin()
             yield [result for part in current for result in part]

@@ -35,11 +35,12 @@ def group_duplicates(hashes: Array) -> Array:
         sides = np.vstack([np.packbits((block - centre) @ planes > 0, axis=1) for block in blocks])
         order = np.argsort(sides.view(">u8").ravel(), kind="stable")
         for step in range(1, NEIGHBOURS + 1):
-            first, second = _duplicates_among(hashes, order[:-step], order[step:])
-            firsts.append(first)
-            seconds.append(second)
-    pairs = np.concatenate(firsts), np.concatenate(seconds)
-    return connected_components(coo_array((np.ones(len(pairs[0])), pairs), (len(hashes),) * 2))[1]
+            for pairs in np.array_split(np.array([order[:-step], order[step:]]), len(blocks), 1):
+                first, second = _duplicates_among(hashes, *pairs)
+                firsts.append(first)
+                seconds.append(second)
+    links = np.concatenate(firsts), np.concatenate(seconds)
+    return connected_components(coo_array((np.ones(len(links[0])), links), (len(hashes),) * 2))[1]
 
 
 def _duplicates_among(hashes: Array, first: Array, second: Array) -> tuple[Array, Array]:

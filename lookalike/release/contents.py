@@ -14,8 +14,9 @@ from lookalike.errors import unknown_product
 from lookalike.index.audience import Audiences, names_audience
 from lookalike.index.filters import parse_filters, products_matching
 from lookalike.index.product_table import ProductTable
-from lookalike.index.search import Match, SearchIndex, SearchParams
-from lookalike.index.text import TextIndex, Words
+from lookalike.index.search import Match, SearchParams
+from lookalike.index.segments import Index
+from lookalike.index.text import Words
 from lookalike.models.heads import BLOCK
 from lookalike.models.model_set import ModelOutputs, ModelSet
 from lookalike.release.answers import (
@@ -40,11 +41,12 @@ class Release(Stored):
     """`mask`, in every search, flags the products that may be found."""
 
     models: ModelSet
-    index: SearchIndex
-    text_index: TextIndex | None = None  # Releases of format 1 have none.
-    products: ProductTable
-    product_kinds: Array | None = None  # Each product's place among the garment finder's kinds.
+    index: Index
     within_class: bool = False
+
+    @property
+    def products(self) -> ProductTable:
+        return self.index.products
 
     def tag(self, photos: Sequence[str], outputs: ModelOutputs) -> list[Tag]:
         probabilities = self.models.applicable(outputs.probabilities)
@@ -111,7 +113,7 @@ class Release(Stored):
 
     @cached_property
     def ranking(self) -> Ranking:
-        return Ranking(self.models, self.index, self.text_index, self.products, self.within_class)
+        return Ranking(self.models, self.index, self.within_class)
 
     @property
     def embedding_width(self) -> int:
@@ -215,7 +217,7 @@ class Release(Stored):
                 link=safe_link(self.products.links.text(match.product)),
                 thumbnail=thumbnail_address(id),
                 rule=match.rule,
-                image=self.products.image(match.product),
+                image=self.products.images[match.product],
             )
             results.append(result)
         return results

@@ -6,23 +6,27 @@ from functools import cache, lru_cache, partial
 from itertools import product
 from pathlib import Path
 from threading import Lock
+from typing import Any
+from weakref import WeakValueDictionary
 
 from PIL import Image
 
 from lookalike.catalog.sources.disk import as_text
 from lookalike.embedding.encoder import Encoder, Features, Views, views
-from lookalike.embedding.graph import CompiledGraph, Forward, Graph, PerformanceHint
+from lookalike.embedding.graph import CompiledGraph, Forward, Graph, PerformanceHint, precision
 from lookalike.embedding.text import TextEncoder
 from lookalike.errors import PhotoError
 from lookalike.index.text import Words
 from lookalike.models.model_set import ModelOutputs, ModelSet
 from lookalike.photos.batches import in_batches
 from lookalike.release.answers import Failure
-from lookalike.release.folder import map_graph
+from lookalike.release.folder import map_graph, read_manifest
 from lookalike.release.query import Query
 from lookalike.storage.stored import Array
 
 REMEMBERED_TEXTS = 4096
+# By their files' checksums, so that a service's next version takes over what is compiled already.
+_COMPILED: WeakValueDictionary[tuple[object, ...], Any] = WeakValueDictionary()
 # For each query its failure, if any; and the outputs for the rest.
 Batch = tuple[list[Failure | None], ModelOutputs | None]
 
@@ -32,8 +36,14 @@ class Engine:
         self._models, self._threads = models, threads
         self._graphs = {e.key: cache(map_graph(folder, e)) for e in models.networks()}
         space = models.aligned_space
-        self._embed_text = _text_embedder(self._graphs[space.text.key], threads) if space else None
+        self._embed_text = None
+        parts = read_manifest(folder).parts
+        self._files = {key: tuple(parts.get(key, {}).values()) for key in self._graphs}
         self._compiled: dict[tuple[str, PerformanceHint], CompiledGraph] = {}
+        if space:
+            same = self._files[space.text.key], threads, precision()
+            embedder = _COMPILED.get(same) or _text_embedder(self._graphs[space.text.key], threads)
+            self._embed_text = _COMPILED[same] = embedder
         self._compiling, self._counting = Lock(), Lock()
         self._in_flight = 0
 
@@ -81,7 +91,11 @@ class Engine:
     def _compile(self, encoder: Encoder, hint: PerformanceHint) -> CompiledGraph:
         with self._compiling:
             if (key := (encoder.key, hint)) not in self._compiled:
-                self._compiled[key] = CompiledGraph(self.graph(encoder), hint, self._threads)
+                same = self._files[encoder.key], hint, self._threads, precision()
+                compiled = _COMPILED.get(same) or CompiledGraph(
+                    self.graph(encoder), hint, self._threads
+                )
+                self._compiled[key] = _COMPILED[same] = compiled
         return self._compiled[key]
 
     @contextmanager

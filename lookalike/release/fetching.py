@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from shutil import copyfile
 from tempfile import TemporaryDirectory
 
 from mlflow.artifacts import download_artifacts
 
 from lookalike.release.folder import read_manifest
 from lookalike.storage.fingerprints import checksum
+from lookalike.storage.mapped import link_or_copy
 
 
 def fetch_files(folder: Path, tracking_uri: str | None = None, others: Sequence[Path] = ()) -> None:
@@ -25,10 +25,3 @@ def fetch_files(folder: Path, tracking_uri: str | None = None, others: Sequence[
             address = f"{manifest.store}/{file.name}"
             fetched = download_artifacts(address, dst_path=scratch, tracking_uri=tracking_uri)
             Path(fetched).rename(file)
-
-
-def link_or_copy(source: Path, target: Path) -> None:
-    try:
-        target.hardlink_to(source)
-    except OSError:  # Some file systems have no links.
-        copyfile(source, target)

@@ -25,14 +25,14 @@ def write_release(
     parts: dict[str, dict[str, str]] = {}
 
     def into(part: str) -> Write:
-        def listing(content: Content, suffix: str) -> str:
+        def listing(content: Content | Path, suffix: str) -> str:
             name = write(content, suffix)
             parts.setdefault(part, {})[name] = name.removesuffix(suffix)
             return name
 
         return listing
 
-    for part, stored in {CONTENTS: release, PROVENANCE: provenance.without_tokens()}.items():
+    for part, stored in {CONTENTS: release, PROVENANCE: provenance}.items():
         into(part)(stored.dump(into(part)), ".json")
     for encoder in release.models.networks():
         for suffix, content in graph_of(encoder).files().items():
@@ -92,8 +92,9 @@ def _load[Part: (Release, Provenance)](kind: type[Part], folder: Path, part: str
     manifest = read_manifest(folder)
     try:
         file = _checked(folder, manifest.parts[part])[-1]
-        text = migration.migrate(part, file) if manifest.format == 1 else file.read_bytes()
-        return kind.model_validate_json(text, context=file.parent)
+        if manifest.format == 1:
+            return kind.model_validate(migration.migrate(part, file))
+        return kind.model_validate_json(file.read_bytes(), context=file.parent)
     except OSError, ValueError, LookupError:
         raise DamagedReleaseError(f"The release in {folder} can't be read. Train again.") from None
 

@@ -4,8 +4,19 @@ import json
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pyarrow as pa
+
+from lookalike.catalog.products import LABEL
+from lookalike.index.columns import EMPTY
+from lookalike.index.neighbours import NearestNeighbours
+from lookalike.index.product_table import CELLS, TEXT, TableSegment
+from lookalike.index.segments import Index, IndexSegment
+from lookalike.models.model_set import ModelSet
 from lookalike.release.manifest import CONTENTS, PROVENANCE, Manifest
 from lookalike.storage.fingerprints import content_digest, fingerprint
+from lookalike.storage.mapped import read_array
+from lookalike.storage.stored import Array, Stored
 
 Json = dict[str, Any]
 NETWORK_VERSION, DECODER_VERSION, GAMMA = 1, 2, 1.5
@@ -21,11 +32,10 @@ def manifest(old: Json) -> Manifest:
     return Manifest(format=1, parts=parts)
 
 
-def migrate(part: str, file: Path) -> bytes:
+def migrate(part: str, file: Path) -> Json:
+    """The fields of a `Release` or of a `Provenance`."""
     old = json.loads(file.read_bytes())
-    return json.dumps(
-        _Contents(file.parent).release(old) if part == CONTENTS else _provenance(old)
-    ).encode()
+    return _Contents(file.parent).release(old) if part == CONTENTS else _provenance(old)
 
 
 def _renamed(old: Json, **names: str) -> Json:
@@ -43,18 +53,50 @@ class _Contents:
         self._folder, self._ids = folder, 0
 
     def release(self, old: Json) -> Json:
-        table = _renamed(old["shelf"], guesses="predictions", familiar="in_distribution")
-        for name in ("ids", "titles", "links", "thumbnails"):
-            table[name] = _renamed(table[name], joined="data")
-        for column in table["columns"].values():
-            column["values"] = _renamed(column["values"], joined="data")
-        neighbours = _renamed(old["index"]["neighbours"], cells="nlist", probes="nprobe")
+        shelf, index = old["shelf"], old["index"]
+        neighbours = _renamed(index["neighbours"], cells="nlist", probes="nprobe")
+        table = self._table(shelf, np.bincount(self._array(index["owners"])))
+        segment = IndexSegment(table=table, neighbours=self._load(NearestNeighbours, neighbours))
         return {
-            "models": self._models(old["models"]),
-            "index": old["index"] | {"neighbours": neighbours},
-            "products": table,
+            "models": self._load(ModelSet, self._models(old["models"])),
+            "index": Index(
+                segments=[segment],
+                rows=np.arange(len(table)),
+                label_column=shelf["label_column"],
+                columns=[name for name in shelf["columns"] if name != LABEL],
+            ),
             "within_class": old["within_class"],
         }
+
+    def _table(self, old: Json, photos: Array) -> TableSegment:
+        """Its rows have no checksums, so the next refresh indexes every product again."""
+        count = len(photos)
+        columns = {name: self._strings(old[f"{name}s"], TEXT) for name in ("id", "title", "link")}
+        columns |= {"image": pa.nulls(count, TEXT), "aliases": pa.nulls(count, pa.list_(TEXT))}
+        columns |= {"style": self._array(old["styles"]), "checksum": np.zeros(count, np.int64)}
+        columns |= {"in_stock": np.ones(count, bool), "photos": photos}
+        columns["in_distribution"] = self._array(old["familiar"])
+        for name, column in old["columns"].items():
+            codes = self._array(column["codes"])
+            values = self._strings(column["values"], TEXT)
+            columns[CELLS + name] = values.take(pa.array(codes, mask=codes == EMPTY))
+        for name, own in old["guesses"].items():
+            columns |= {f"{field}/{name}": self._array(own[field]) for field in own}
+            columns[f"filled/{name}"] = np.zeros(count, bool)
+        jpegs = pa.table({"jpeg": self._strings(old["thumbnails"], pa.large_binary())})
+        return TableSegment.of([pa.table(columns)], jpegs)
+
+    def _strings(self, old: Json, kind: pa.DataType) -> pa.Array:
+        starts, data = self._array(old["starts"]).astype(np.int64), self._array(old["joined"])
+        return pa.Array.from_buffers(
+            kind, len(starts) - 1, [None, *map(pa.py_buffer, (starts, data))]
+        )
+
+    def _array(self, name: str) -> Array:
+        return read_array(self._folder / Path(name).name)
+
+    def _load[Part: Stored](self, kind: type[Part], fields: Json) -> Part:
+        return kind.model_validate_json(json.dumps(fields), context=self._folder)
 
     def _models(self, old: Json) -> Json:
         classifier, tagger, look = old["ensemble"], old["tagger"], old["space"]["look"]

@@ -31,13 +31,15 @@ Found = tuple[Array, int | None, float, ModelOutputs]
 
 class OutfitSearch:
     def __init__(self, release: Release, engine: Engine) -> None:
-        if release.models.garments is None or release.product_kinds is None:
+        if release.models.garments is None:
             raise LookalikeError(
                 "This release has no garment detector, so it can't search by outfit. "
                 "Train with `outfits: true`, as the default config does."
             )
         self._release, self._engine = release, engine
-        self._finder, self._kinds = release.models.garments, release.product_kinds
+        self._finder, table = release.models.garments, release.products
+        labels = release.ranking.labels if LABEL in release.models.values else None
+        self._kinds = self._finder.sold_kinds(table.stored("kind")[table.rows], labels)
         self._is_sold = np.bincount(self._kinds, minlength=self._finder.no_kind + 1)[:-1] > 0
 
     def answer(self, query: Query, options: Options, mask: Array | None) -> Outfit | Failure:

@@ -12,26 +12,27 @@ from lookalike.models.model_set import ModelOutputs, ModelSet
 from lookalike.storage.stored import Array
 
 # Photos whose features are in memory at once.
-SHARE = 50_000
+SHARE = 16_384
 
 
 def predictions_key(models: ModelSet) -> Encoder:
     return Encoder(key=f"predictions-{models.id}", size=0)
 
 
-def predict_photos(models: ModelSet, photos: Sequence[Photo], cache: FeatureCache) -> ModelOutputs:
+def cache_predictions(models: ModelSet, photos: Sequence[Photo], cache: FeatureCache) -> None:
     """Their features must be in the cache. A refresh pays here only for the photos that are new."""
-    missing = cache.missing(predictions_key(models), photos)
-    new = list({photo.digest: photo for photo in photos if photo.digest in missing}.values())
+    new = cache.missing_photos([predictions_key(models)], photos)
     for first in range(0, len(new), SHARE):
         share = new[first : first + SHARE]
         features = cache.read_all(models.encoders(), share)
         starts = range(0, len(share), BLOCK)
         blocks = (models.predict(some_rows(features, slice(n, n + BLOCK))) for n in starts)
-        digests = [photo.digest for photo in share]
-        cache.add(
-            predictions_key(models), digests, np.vstack(list(map(_packed, blocks)), dtype="f4")
-        )
+        packed = np.vstack(list(map(_packed, blocks)), dtype="f4")
+        cache.add(predictions_key(models), [photo.digest for photo in share], packed)
+
+
+def predict_photos(models: ModelSet, photos: Sequence[Photo], cache: FeatureCache) -> ModelOutputs:
+    cache_predictions(models, photos, cache)
     aligned_width = models.aligned_space.image.aligned_width if models.aligned_space else 0
     widths = [*map(len, models.values.values()), 1, aligned_width]
     packed = cache.read(predictions_key(models), photos)

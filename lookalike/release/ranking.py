@@ -1,16 +1,16 @@
 """Which products answer a photo, a product or words, and in what order."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from lookalike.catalog.names import normalize
 from lookalike.catalog.products import LABEL
-from lookalike.index.product_table import ProductTable
-from lookalike.index.search import Match, SearchIndex, SearchParams, best_first
-from lookalike.index.text import TextIndex, Words, named_products, named_values
+from lookalike.index.search import Match, SearchParams, best_first
+from lookalike.index.segments import Index
+from lookalike.index.text import Words, named_products, named_values
 from lookalike.models.model_set import ModelOutputs, ModelSet
 from lookalike.storage.stored import Array
 
@@ -20,13 +20,10 @@ TEXT_DEPTH, RERANKED = 300, 1000
 NAMED_WEIGHT = 2
 
 
-@dataclass(frozen=True)
 class Ranking:
-    models: ModelSet
-    index: SearchIndex
-    stored_text_index: TextIndex | None
-    products: ProductTable
-    within_class: bool
+    def __init__(self, models: ModelSet, index: Index, within_class: bool) -> None:
+        self.models, self.within_class, self._stored = models, within_class, index
+        self.index, self.products = index.by_look, index.products
 
     def by_photo(
         self, outputs: ModelOutputs, params: SearchParams, words: Sequence[Words | None] = ()
@@ -49,7 +46,7 @@ class Ranking:
         ]
         depth = max(TEXT_DEPTH, params.candidates)
         while True:
-            parts = [self._text_index.search(words, depth, mask) for mask in params.masks()]
+            parts = [self._stored.by_text.search(words, depth, mask) for mask in params.masks()]
             parts.append((np.array(named, int), np.ones(len(named))))
             products, scores = map(np.concatenate, zip(*parts, strict=True))
             rows = self.index.first_rows(products)
@@ -118,16 +115,12 @@ class Ranking:
         return self.models.applicable(changed)
 
     def _reranked(self, candidates: Sequence[Match], words: Words) -> list[Match]:
-        bonus = self._text_index.bonus(words, np.array([match.product for match in candidates]))
+        bonus = self._stored.by_text.bonus(words, np.array([match.product for match in candidates]))
         penalties = (bonus.max() - bonus).tolist()
         return best_first(
             Match(match.product, match.similarity - penalty, match.row)
             for match, penalty in zip(candidates, penalties, strict=True)
         )
-
-    @cached_property
-    def _text_index(self) -> TextIndex:
-        return self.stored_text_index or TextIndex.build(self.products)
 
     def _values(self, column: str, products: Array) -> Array:
         """Each product's values in a learned column: the catalog's, or else the prediction."""

@@ -6,7 +6,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from lookalike.catalog.products import LABEL, Catalog
+from lookalike.catalog.catalog import Catalog
+from lookalike.catalog.products import LABEL
 from lookalike.catalog.split import group_numbers
 from lookalike.models.heads import as_scores, l2_normalize, softmax
 from lookalike.release.contents import Release
@@ -44,7 +45,7 @@ def find_doubts(release: Release, catalog: Catalog) -> list[Doubt]:
 
 def _wrong_values(release: Release, catalog: Catalog) -> Iterator[Doubt]:
     """The release's models repeat what they were taught, so each product is judged by others."""
-    products, values = catalog.products, release.models.values
+    products, values = list(catalog.products), release.models.values
     truths = {c: catalog.multi_hot(products, c, values[c]) for c in release.models.learned_columns}
     truths = {column: own for column, own in truths.items() if own.any()}
     points, random = release.ranking.embeddings(np.arange(len(products))), np.random.default_rng(0)
@@ -93,21 +94,11 @@ def _implausibility(points: Array, probabilities: Array, given: Array) -> Array:
 def _empty_cells(release: Release, catalog: Catalog) -> Iterator[Doubt]:
     for column in release.models.learned_columns:
         predictions, values = release.products.predictions[column], release.models.values[column]
-        for row in np.flatnonzero(predictions.confidence >= MIN_CONFIDENCE):
-            if not (product := catalog.products[row]).value_of(column):
-                confidence, suggested = (
-                    float(predictions.confidence[row]),
-                    values[predictions.numbers[row]],
-                )
-                yield Doubt(
-                    "empty",
-                    product.id,
-                    column,
-                    "",
-                    suggested,
-                    confidence,
-                    EMPTY_PRIORITY * confidence,
-                )
+        is_empty = catalog.products.cells(column).codes == 0
+        rows = np.flatnonzero(is_empty & (predictions.confidence >= MIN_CONFIDENCE))
+        for row, product in zip(rows, catalog.products[rows], strict=True):
+            sure, suggested = float(predictions.confidence[row]), values[predictions.numbers[row]]
+            yield Doubt("empty", product.id, column, "", suggested, sure, EMPTY_PRIORITY * sure)
 
 
 def _duplicates(catalog: Catalog) -> Iterator[Doubt]:

@@ -4,13 +4,14 @@ from pathlib import Path
 from threading import Lock
 from typing import Self
 
+from lookalike.catalog.catalog import Catalog
 from lookalike.catalog.corrections import (
     Correction,
     read_corrections,
     write_corrections,
 )
 from lookalike.catalog.names import normalize, tidy
-from lookalike.catalog.products import DIFFERS_FROM, STYLE, Catalog
+from lookalike.catalog.products import DIFFERS_FROM, STYLE
 from lookalike.errors import LookalikeError
 from lookalike.lifecycle.champion import Champion
 from lookalike.progress import say

@@ -18,7 +18,7 @@ from lookalike.service.metrics import FAILING, UNMATCHED, UNMATCHED_RULES, VERSI
 from lookalike.service.settings import ServiceSettings
 from lookalike.tracking.registry import Registry, Version
 
-FOLLOW_SECONDS, READ_SECONDS, LOG_SECONDS, RETRY_SECONDS = 2, 5, 10, 60
+FOLLOW_SECONDS, READ_SECONDS, LOG_SECONDS, RETRY_SECONDS = 1, 5, 10, 60
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ from lookalike.catalog.cells import normalized_values
 from lookalike.catalog.names import normalize, words_in
 from lookalike.catalog.products import LABEL
 from lookalike.catalog.public_columns import is_price, names_colour
-from lookalike.index.product_table import EMPTY, Column, ProductTable
+from lookalike.index.columns import EMPTY, Column
+from lookalike.index.product_table import ProductTable
 from lookalike.storage.stored import Array
 
 MAX_CELLS, MAX_CHOICES, MAX_VALUE_LENGTH = 5000, 1000, 60
@@ -60,7 +61,7 @@ def _facet(name: str, column: Column, products: Array) -> Facet | None:
         return None
     counts = np.bincount(column.codes[products], minlength=len(column.values))
     counts[EMPTY] = 0
-    numbers = column.numbers[counts[_cells_of_numbers(column)] > 0]
+    numbers = column.numbers[counts[column.number_codes] > 0]
     known = np.unique(numbers[~np.isnan(numbers)])
     is_measure = len(known) > MAX_NUMBERS_TO_PICK_FROM and np.isnan(numbers).mean() < 0.1
     if len(known) > 1 and (is_measure or is_price(name)):
@@ -68,10 +69,6 @@ def _facet(name: str, column: Column, products: Array) -> Facet | None:
     choices = _choices(column, counts) if len(counts) <= MAX_CELLS else []
     narrows = any(choice.count < len(products) for choice in choices)
     return Facet(column=name, values=choices) if narrows else None
-
-
-def _cells_of_numbers(column: Column) -> Array:
-    return np.arange(len(column.values)) if column.number_codes is None else column.number_codes
 
 
 def _choices(column: Column, counts: Array) -> list[Choice]:

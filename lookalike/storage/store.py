@@ -10,6 +10,7 @@ from uuid import uuid4
 from lookalike.storage.home import home
 
 PARTIAL = ".partial"
+REMOTE_BLOCK_BYTES = 2**22
 
 
 class FileSystem(Protocol):
@@ -62,14 +63,20 @@ class Store:
     def remove(self, name: str) -> None:
         self._files.remove(f"{self._root}/{name}")
 
-    # Objects go whole, since a file in S3 can't be sought in when written, nor cheaply when read.
+    def seeking(self, name: str) -> IO[bytes]:
+        """For reading a few parts. Left alone, fsspec would fetch 50 MB for each."""
+        if remote := getattr(self._files, "filesystem", None):
+            return remote.open(f"{self._root}/{name}", "rb", block_size=REMOTE_BLOCK_BYTES)
+        return self._files.open(f"{self._root}/{name}", "rb")
+
+    # These go whole, since a file in S3 can't be sought in when written, nor cheaply when read.
     def reading(self, name: str) -> IO[bytes]:
         return BytesIO(self.read(name))
 
     @contextmanager
     def writing(self, name: str) -> Iterator[IO[bytes]]:
         yield (buffer := BytesIO())
-        self.write(name, buffer.getvalue())
+        self.write(name, buffer.getbuffer())
 
 
 class LocalFiles:

@@ -10,18 +10,17 @@ import mlflow.pyfunc
 import lookalike
 from lookalike.embedding.cache import FeatureCache
 from lookalike.release.contents import Release
-from lookalike.release.fetching import link_or_copy
 from lookalike.release.folder import write_release
 from lookalike.release.manifest import MANIFEST, Manifest
 from lookalike.release.provenance import Provenance
 from lookalike.release.pyfunc import SIGNATURE
+from lookalike.storage.mapped import link_or_copy
 from lookalike.storage.moves import local_path
 from lookalike.tracking.registry import CONFIG, RELEASE_FOLDER, Registry, Version
 from lookalike.tracking.runs import Run
 from lookalike.tracking.shared_files import SharedFiles
 
 QUERY_PACKAGES = (
-    "bm25s",
     "click",
     "faiss-cpu",
     "mlflow",
@@ -30,7 +29,9 @@ QUERY_PACKAGES = (
     "pillow",
     "pillow-heif",
     "price-parser",
+    "pyarrow",
     "pydantic",
+    "scipy",
     "sentencepiece",
     "tqdm",
 )

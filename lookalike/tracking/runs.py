@@ -13,7 +13,7 @@ from typing import Any, Self
 from mlflow import MlflowClient
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param
 
-from lookalike.catalog.products import Catalog
+from lookalike.catalog.catalog import Catalog
 from lookalike.errors import LookalikeError
 from lookalike.storage.addresses import LINK, S3, redact_url
 from lookalike.storage.moves import local_path

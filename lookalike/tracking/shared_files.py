@@ -2,15 +2,13 @@
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
-from lookalike.storage.fingerprints import checksum
 from lookalike.storage.moves import local_path
-from lookalike.storage.stored import Content
+from lookalike.storage.stored import Content, checksum_of, write_by_checksum
 from lookalike.tracking.connection import may_delete, tracking_uri
 from lookalike.tracking.runs import Run
 
@@ -23,18 +21,15 @@ class SharedFiles:
         self.folder = local_path(self.address)
         self._repository = get_artifact_repository(self.address, tracking_uri())
 
-    def write(self, content: Content, suffix: str) -> str:
-        name = (digest := sha256(content).hexdigest()) + suffix
-        if self.folder is None:
-            if self._sizes.get(name) != len(content):
-                with TemporaryDirectory() as scratch:
-                    Path(scratch, name).write_bytes(content)
-                    self._repository.log_artifact(str(Path(scratch, name)))
-                self._sizes[name] = len(content)
-        elif not (file := self.folder / name).is_file() or checksum(file) != digest:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            file.unlink(missing_ok=True)
-            file.write_bytes(content)
+    def write(self, content: Content | Path, suffix: str) -> str:
+        if self.folder:
+            return write_by_checksum(self.folder, content, suffix)
+        size = content.stat().st_size if isinstance(content, Path) else len(content)
+        if self._sizes.get(name := checksum_of(content) + suffix) != size:
+            with TemporaryDirectory() as scratch:
+                write_by_checksum(Path(scratch), content, suffix)
+                self._repository.log_artifact(str(Path(scratch, name)))
+            self._sizes[name] = size
         return name
 
     def prune(self, needed: Callable[[], Iterable[str]]) -> None:

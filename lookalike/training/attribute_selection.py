@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from lookalike.catalog.catalog import Catalog
 from lookalike.catalog.cells import values_in
 from lookalike.catalog.names import commonest_spellings, normalize
 from lookalike.catalog.numbers import parse_numbers
-from lookalike.catalog.products import LABEL, Catalog, Product
+from lookalike.catalog.products import LABEL, Product
 from lookalike.catalog.public_columns import is_price
 from lookalike.config import Config
 from lookalike.config.attributes import ZeroShotConfig

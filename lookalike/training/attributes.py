@@ -5,7 +5,8 @@ from uuid import uuid4
 
 import numpy as np
 
-from lookalike.catalog.products import LABEL, Catalog
+from lookalike.catalog.catalog import Catalog
+from lookalike.catalog.products import LABEL
 from lookalike.config import Config
 from lookalike.embedding.cache import FeatureCache
 from lookalike.embedding.encoder import COLOURS

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from scipy.optimize import minimize
 
-from lookalike.catalog.products import Catalog
+from lookalike.catalog.catalog import Catalog
 from lookalike.config import EnsembleConfig
 from lookalike.config.networks import DenseConfig, TrainingConfig
 from lookalike.evaluation.metrics import accuracy, log_loss

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from lookalike.catalog.products import Catalog
+from lookalike.catalog.catalog import Catalog
 from lookalike.embedding.cache import FeatureCache
 from lookalike.embedding.encoder import Encoder
 from lookalike.evaluation.metrics import History

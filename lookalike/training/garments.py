@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lookalike.catalog.products import UNLEARNED, Catalog, Examples
+from lookalike.catalog.catalog import UNLEARNED, Catalog, Examples
 from lookalike.embedding.cache import FeatureCache
 from lookalike.embedding.encoder import Encoder
 from lookalike.embedding.vocabulary import KINDS

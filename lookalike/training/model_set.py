@@ -2,16 +2,19 @@
 
 from uuid import uuid4
 
-from lookalike.catalog.products import Catalog
+from lookalike.catalog.catalog import Catalog
+from lookalike.catalog.products import LABEL
 from lookalike.config import Config
 from lookalike.embedding.cache import FeatureCache
 from lookalike.embedding.encoder import Encoder
 from lookalike.models.classifier import Classifier
+from lookalike.models.garments import kinds_by_class
 from lookalike.models.member import aligned_member
 from lookalike.models.model_set import ModelSet, learned_values
 from lookalike.models.outliers import OutlierDetector
 from lookalike.models.spaces import AlignedSpace
 from lookalike.models.tagger import AttributeTagger
+from lookalike.release.building import predict_products
 from lookalike.training.garments import fit_garment_finder
 from lookalike.training.outliers import (
     REFERRED,
@@ -20,6 +23,8 @@ from lookalike.training.outliers import (
     fit_zero_shot_detector,
 )
 from lookalike.training.search_space import fit_space
+
+MAX_PROFILED = 30_000
 
 
 def fit_model_set(
@@ -55,7 +60,7 @@ def fit_model_set(
         outliers = fit_nearest_neighbour(tagger.landmarks, examples)
         second_stage = fit_second_stage(classifier, tagger.landmarks, examples, cache)
     members, values = classifier.select(config.search.members), learned_values(classifier, tagger)
-    return ModelSet(
+    models = ModelSet(
         id=uuid4().hex,
         classifier=classifier,
         tagger=tagger,
@@ -65,3 +70,21 @@ def fit_model_set(
         aligned_space=aligned_space,
         garments=garments,
     )
+    return _with_class_profiles(models, catalog, cache) if classifier.classes else models
+
+
+def _with_class_profiles(models: ModelSet, catalog: Catalog, cache: FeatureCache) -> ModelSet:
+    """How each class looks in the aligned space. Fitted now, so that indexing is row by row."""
+    if not models.aligned_space:
+        return models
+    sample = catalog.sample(MAX_PROFILED).products
+    outputs = predict_products(sample[~sample.are_on("test")] or sample, models, cache)
+    aligned, labels = outputs.aligned, outputs.values[LABEL]
+    assert aligned is not None
+    means = labels.T @ aligned / labels.sum(axis=0)[:, None].clip(1e-6)
+    space, finder = models.aligned_space.model_copy(update={"class_means": means}), models.garments
+    if finder:
+        kinds = finder.product_kinds(aligned, None)
+        table = kinds_by_class(kinds, labels.argmax(axis=1), finder.no_kind + 1, labels.shape[1])
+        finder = finder.model_copy(update={"class_kinds": table})
+    return models.model_copy(update={"aligned_space": space, "garments": finder})

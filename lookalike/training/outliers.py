@@ -4,7 +4,7 @@ from uuid import uuid4
 
 import numpy as np
 
-from lookalike.catalog.products import Examples
+from lookalike.catalog.catalog import Examples
 from lookalike.embedding.cache import FeatureCache
 from lookalike.embedding.encoder import Encoder
 from lookalike.models.classifier import Classifier

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from sklearn.decomposition import PCA
 
-from lookalike.catalog.products import LABEL, Catalog, Product
+from lookalike.catalog.catalog import Catalog
+from lookalike.catalog.products import LABEL, Product
 from lookalike.config import SearchConfig
 from lookalike.embedding.cache import FeatureCache
 from lookalike.embedding.encoder import COLOURS, Encoder, Features, distinct

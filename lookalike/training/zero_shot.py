@@ -7,8 +7,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
+from lookalike.catalog.catalog import Catalog
 from lookalike.catalog.names import normalize
-from lookalike.catalog.products import Catalog
 from lookalike.config.attributes import ZeroShotConfig
 from lookalike.embedding.cache import FeatureCache
 from lookalike.embedding.encoder import Encoder
@@ -28,7 +28,7 @@ MAX_TEXTS, ANY_KIND = 200, "clothing"
 
 def embed_names(names: Sequence[str], encoder: Encoder, cache: FeatureCache) -> Array:
     spoken = [name.replace("_", " ") for name in names]
-    return cache.text_encoder(encoder.text_tower())(spoken)
+    return cache.embed_texts(encoder.text_tower(), spoken)
 
 
 def with_prior(fitted: FittedMember, catalog: Catalog, cache: FeatureCache) -> FittedMember:

@@ -7,7 +7,6 @@ from lookalike.catalog.public_links import PublicLinks
 from lookalike.catalog.reader import read_catalog
 from lookalike.config import CatalogConfig
 from lookalike.lifecycle.changes import Changes
-from lookalike.release.provenance import Provenance
 from tests.releases import made_release, product, search
 from tests.servers import site
 from tests.shops import encoded, photo, read
@@ -59,13 +58,13 @@ def test_a_product_keeps_its_image_or_its_lack_of_one_through_an_outage():
     with site(pages | {"/feed": b"id,image\na,0?v=3\nb,1?sig=abc\n"}) as shop:
         catalog = read(source := f"{shop.address}/feed")
         assert [p.image for p in catalog.products] == [f"{shop.address}/0?v=3", None]
-        known = Provenance(settings={}, catalog=catalog).without_tokens().catalog.products
+        known = catalog.stored_over(None).products
         shop.pages |= dict.fromkeys(pages, lambda request: request.answer(503))
         kept = read_catalog(CatalogConfig(source=source, fetch={"retries": 0}), known=known)
     assert [p.image for p in kept.products] == [p.image for p in catalog.products]
 
     moved = [replace(p, image=LINK) for p in catalog.products]
-    assert Changes.between(catalog, catalog.model_copy(update={"products": moved}))
+    assert Changes.between(catalog, catalog.with_products(moved))
 
 
 def test_results_carry_the_image(cache):

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from lookalike.catalog.arrow import keys_of
 from lookalike.catalog.sources.fetcher import Fetcher
 from lookalike.config import MemberConfig
 from lookalike.embedding import graph
@@ -11,8 +12,8 @@ from tests.commands import SMALL_MEMBER
 from tests.shops import read, write_folders
 
 
-def digests_under(cache, encoder):
-    return {digest for segment in cache.segments(encoder) for digest in segment.digests()}
+def keys_under(cache, encoder):
+    return {key for segment in cache.segments(encoder) for key in segment.keys()[0]}
 
 
 @pytest.mark.skipif(not graph.has_bf16(), reason="takes a processor that has both")
@@ -30,9 +31,9 @@ def test_features_lie_under_the_key_of_the_arithmetic_that_made_them(cache, tmp_
         embed_photos(photos[:1], [bf16], cache, Fetcher())
     embed_photos(photos, [bf16, f32], cache, Fetcher())
 
-    assert digests_under(cache, bf16.f32_fallback()) == {photos[0].digest}
-    assert digests_under(cache, bf16) == {photos[1].digest}
-    claim(cache.store, "shop", [bf16, f32], photos)
+    assert keys_under(cache, bf16.f32_fallback()) == {photos[0].key}
+    assert keys_under(cache, bf16) == {photos[1].key}
+    claim(cache.store, "shop", [bf16, f32], keys_of(photos))
     prune_cache(cache, 0)
     same = np.all(cache.read(bf16, photos) == cache.read(f32, photos), axis=1)
     assert same.tolist() == [True, False]

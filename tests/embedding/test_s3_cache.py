@@ -10,10 +10,12 @@ from zenml.enums import StackComponentType
 from zenml.integrations.s3.artifact_stores import S3ArtifactStore
 from zenml.integrations.s3.flavors import S3ArtifactStoreConfig
 
+from lookalike.catalog.arrow import keys_of
 from lookalike.catalog.products import Photo
-from lookalike.embedding.cache import ROWS, FeatureCache, Segment
+from lookalike.embedding.cache import FeatureCache
 from lookalike.embedding.encoder import Encoder
 from lookalike.embedding.pruning import claim, prune_cache
+from lookalike.embedding.segment import ROWS, Segment
 from lookalike.errors import LookalikeError
 from lookalike.storage.store import Store
 
@@ -37,20 +39,20 @@ def caches(monkeypatch):
 
     ours, theirs = cache("ours"), cache("theirs")
     ours.add(ENCODER, ["x", "y"], np.array([[1], [2]]))
-    claim(theirs.store, "shop", [ENCODER], KEPT)
+    claim(theirs.store, "shop", [ENCODER], keys_of(KEPT))
     yield ours, theirs
     server.stop()
 
 
-@pytest.mark.parametrize("reading", ["digests", "features"])
+@pytest.mark.parametrize("reading", ["keys", "features"])
 def test_a_read_follows_another_runs_compaction(caches, reading, monkeypatch):
     ours, theirs = caches
     [before], read = ours.segments(ENCODER), getattr(Segment, reading)
 
-    def read_after_compaction(segment):
+    def read_after_compaction(segment, *rows):
         monkeypatch.setattr(Segment, reading, read)
         prune_cache(theirs, 0)
-        return read(segment)
+        return read(segment, *rows)
 
     monkeypatch.setattr(Segment, reading, read_after_compaction)
     assert ours.read(ENCODER, KEPT).tolist() == [[1]]

@@ -12,7 +12,7 @@ from zenml.client import Client
 
 from lookalike import load
 from lookalike.lifecycle.cron import Cron
-from lookalike.lifecycle.drift import reports
+from lookalike.lifecycle.drift import checks
 from lookalike.lifecycle.drift.query_log import logged_queries
 from lookalike.release.folder import check_release
 from lookalike.storage.home import home
@@ -224,7 +224,7 @@ def test_logged_queries_are_checked(daily):
 
 
 def test_a_check_that_fails_calls_for_retraining(daily, monkeypatch):
-    monkeypatch.setattr(reports, "_run", lambda *_: 1 / 0)
+    monkeypatch.setattr(checks, "find_drift", lambda *_: 1 / 0)
     daily.add("shoe", range(200, 210))
     assert "the drift check failed" in daily.refresh()["last_run"]["reasons"]
 

@@ -5,15 +5,18 @@ from dataclasses import replace
 from functools import partial
 from urllib.parse import quote
 
+import pyarrow as pa
 import pytest
 from mlflow import MlflowClient
 
-from lookalike.index.product_table import ProductTable
+from lookalike.index.product_table import JPEGS
+from lookalike.release.building import build_release
 from lookalike.release.contents import Release
 from lookalike.release.folder import read_graph, read_provenance, read_release, write_release
 from lookalike.release.manifest import MANIFEST
 from lookalike.storage.stored import write_by_checksum
 from lookalike.tracking.registry import RELEASE_FOLDER, Registry
+from steps.context import feature_cache
 from tests.commands import serving, wait_for
 
 IDS = [".", "..", "a/../b", "/", "a//b/", "50%", "%2F", "a#b", "a?k=1", "a\nb", "a/similar", "é +"]
@@ -21,13 +24,16 @@ IDS = [".", "..", "a/../b", "/", "a//b/", "50%", "%2F", "a#b", "a?k=1", "a\nb", 
 
 def with_other_ids(folder, into):
     release, provenance = read_release(folder), read_provenance(folder)
-    table, products = release.products, list(provenance.catalog.products)
+    products = list(provenance.catalog.products)
     for n, id in enumerate(IDS):
         products[n] = replace(products[n], id=id, style=f"style-{n // 2}", skus=(f"sku-{n}",))
-    catalog = provenance.catalog.model_copy(update={"products": products})
-    thumbnails = [product.id.encode() for product in products]
-    table = ProductTable.of(catalog, thumbnails, table.predictions, table.in_distribution, {})
-    release = Release(**dict(release) | {"products": table})
+    catalog = provenance.catalog.with_products(products)
+    [segment] = build_release(catalog, release.models, False, feature_cache()).index.segments
+    thumbnails = pa.table([[product.id.encode() for product in products]], schema=JPEGS)
+    table = segment.table.model_copy(update={"thumbnails": thumbnails})
+    segments = [segment.model_copy(update={"table": table})]
+    index = release.index.model_copy(update={"segments": segments})
+    release = Release(models=release.models, index=index)
     (target := into / RELEASE_FOLDER).mkdir(parents=True)
     write = partial(write_by_checksum, target)
     manifest = write_release(write, release, provenance, partial(read_graph, folder))

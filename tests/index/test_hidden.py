@@ -2,9 +2,9 @@ import pytest
 
 from lookalike.errors import LookalikeError
 from lookalike.index.hidden import HiddenProducts
-from lookalike.index.product_table import ProductTable
+from lookalike.index.product_table import TableSegment
 from tests.catalog.test_exports import MAGENTO, MERCHANT_TABLE, WOOCOMMERCE
-from tests.index.test_product_table import table_of
+from tests.index.test_product_table import segment_of, table_of
 from tests.shops import photo, read
 
 
@@ -75,6 +75,6 @@ def test_styles_skus_and_feed_ids_name_their_products(tmp_path, text, matches):
     for name in ("red", "blue", "cap", "back", "group"):
         photo(name).save(tmp_path / f"{name}.png")
     (tmp_path / "export").write_text(text)
-    table_of(read(tmp_path / "export").products).save(tmp_path / "table")
-    table = ProductTable.load(tmp_path / "table")
+    segment_of(products := read(tmp_path / "export").products).save(tmp_path / "table")
+    table = table_of(products, TableSegment.load(tmp_path / "table"))
     assert {name: table.matching(name) for name in matches} == matches

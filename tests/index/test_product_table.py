@@ -1,17 +1,26 @@
 import numpy as np
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lookalike.catalog.products import Catalog, Photo, Product
+from lookalike.catalog.arrow import Products
+from lookalike.catalog.products import Photo, Product
 from lookalike.errors import LookalikeError
 from lookalike.index.filters import products_matching
-from lookalike.index.product_table import ProductTable
+from lookalike.index.product_table import JPEGS, ProductTable, TableSegment, product_rows
 
 
-def table_of(products):
-    catalog = Catalog(source="", label_column="type", products=products, classes=[], problems=[])
-    return ProductTable.of(catalog, [b""] * len(products), {}, np.ones(len(products), bool), {})
+def segment_of(products, predictions=None, values=None):
+    jpegs = pa.table([[b""] * len(products)], schema=JPEGS)
+    return TableSegment.of(
+        [product_rows(Products.of(products), predictions or {}, values or {})], jpegs
+    )
+
+
+def table_of(products, segment=None):
+    segments, columns = [segment or segment_of(products)], Products.of(products).columns()
+    return ProductTable(segments, np.arange(len(products)), "type", columns)
 
 
 ROWS = [

@@ -102,18 +102,21 @@ def test_a_filter_finds_five_distant_bags_behind_close_shirts(cache, monkeypatch
     features[shirts:] *= -1
     products = [product(n, "a" if n < shirts else "b") for n in range(shirts + 5)]
     built = made_release(cache, products, features, label_weight=1, centre=False)
-    assert (built.index.neighbours.nlist > 1) == (shirts > 1000)
+    assert (built.index.segments[0].neighbours.nlist > 1) == (shirts > 1000)
     [answer] = search(built, features[:1], filters=["label=b"])
     assert sorted(ids(answer)) == list(range(shirts, shirts + 5))
 
 
-def test_the_recall_measured_at_build_time_holds_for_other_queries(monkeypatch):
+def test_the_recall_measured_at_build_time_holds_for_other_queries(monkeypatch, tmp_path):
     monkeypatch.setattr(neighbours, "MAX_EXACT", 1000)
     random = np.random.default_rng(0)
     vectors = (
         np.tile(random.normal(size=(80, 32)), (80, 1)) + random.normal(0, 0.6, (6400, 32))
     ).astype("f4")
-    built = neighbours.NearestNeighbours.build(vectors[400:], "euclidean", vectors[:200])
+    blocks = neighbours.Blocks(tmp_path / "vectors")
+    for block in np.array_split(vectors[400:], 3):
+        blocks.append(block)
+    built = neighbours.NearestNeighbours.build(blocks, "euclidean", vectors[:200])
     found = built.search(vectors[200:400], 10, None, 1)[1]
     exact = cdist(vectors[200:400], vectors[400:]).argsort(axis=1)[:, :10]
     recall = np.mean([np.isin(one, other) for one, other in zip(exact, found, strict=True)])

@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lookalike.index.keywords import KeywordIndex
+from lookalike.index.keywords import KeywordIndex, KeywordSegment
+from lookalike.index.segments import Index
 from lookalike.index.text import Words, named_values
 from lookalike.release.answers import Options
 from tests.releases import ids, made_release, product
@@ -19,6 +20,10 @@ def release(cache):
         for n, title in enumerate(TITLES)
     ]
     return made_release(cache, products, FEATURES)
+
+
+def keyword_scores(texts, asked):
+    return KeywordIndex([KeywordSegment.build(texts)], np.arange(len(texts))).scores(asked)
 
 
 def search(release, text, **options):
@@ -64,7 +69,7 @@ def test_a_price_among_the_words_is_no_id(cache):
     ],
 )
 def test_keywords_in_other_scripts(texts, asked):
-    other, wanted = KeywordIndex.build(texts).scores(asked)
+    other, wanted = keyword_scores(texts, asked)
     assert wanted > 0.5 > other
 
 
@@ -83,7 +88,9 @@ def test_a_class_is_named_only_as_the_thing_that_is_wanted(text, named):
 
 
 def test_a_release_without_a_text_index_builds_one(release):
-    bare = type(release)(models=release.models, index=release.index, products=release.products)
+    segments = [segment.model_copy(update={"keywords": None}) for segment in release.index.segments]
+    index = Index(segments=segments, rows=release.index.rows, label_column="label", columns=[])
+    bare = type(release)(models=release.models, index=index)
     assert search(bare, "belt") == [4]
 
 
@@ -95,7 +102,7 @@ def test_keywords_change_a_products_lookalikes(release):
 
 @given(st.lists(st.text(max_size=20), min_size=1, max_size=8), st.text(max_size=20))
 def test_keyword_scores_run_from_0_to_1_on_any_text(texts, asked):
-    scores = KeywordIndex.build(texts).scores(asked)
+    scores = keyword_scores(texts, asked)
     assert scores.shape == (len(texts),)
     assert ((scores >= 0) & (scores <= 1)).all()
 

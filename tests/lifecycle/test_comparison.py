@@ -3,7 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from lookalike.catalog.products import Catalog, Photo
+from lookalike.catalog.catalog import Catalog
+from lookalike.catalog.products import Photo
 from lookalike.lifecycle.champion import Champion
 from lookalike.lifecycle.measures import Measure
 from lookalike.lifecycle.smoke_test import fails_in_new_process
@@ -31,7 +32,7 @@ def test_what_the_champion_learned_from_is_never_its_test(cache):
     old = Catalog(source="", products=learned, classes=[], problems=[])
     champion = Champion(None)
     vars(champion).update(
-        provenance=Provenance.model_construct(catalog=old, earlier=None),
+        provenance=Provenance(settings={}, catalog=old),
         release=made_release(cache, learned, np.eye(3, dtype="f2")),
     )
     same_id = replace(product(0), photos=product(5).photos)
@@ -39,7 +40,7 @@ def test_what_the_champion_learned_from_is_never_its_test(cache):
     now = [
         replace(p, split="test") for p in (same_id, near_copy, product(7, style="s"), product(8))
     ]
-    adopted = champion.align_catalog(old.model_copy(update={"products": now}), keeps_labels=False)
+    adopted = champion.align_catalog(old.with_products(now), keeps_labels=False)
     assert [product.split for product in adopted.products] == ["train", "train", "train", "test"]
 
 

@@ -7,12 +7,14 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from lookalike.catalog.products import LABEL, Catalog, Photo, Problem, Product
+from lookalike.catalog.catalog import Catalog
+from lookalike.catalog.products import LABEL, Photo, Problem, Product
 from lookalike.config import Config
-from lookalike.index.product_table import Predictions, ProductTable
+from lookalike.index.columns import Predictions
 from lookalike.lifecycle.validation import ExportValidator
 from lookalike.models.model_set import ModelOutputs
 from tests.commands import SMALL_MEMBER
+from tests.index.test_product_table import segment_of, table_of
 
 VALUES = {LABEL: ["Bag", "Hat", "Shoe", "Top"], "colour": ["Blue", "Green", "Red"]}
 CONFIG = Config(members=[SMALL_MEMBER])
@@ -36,15 +38,15 @@ def catalog_of(products, **more):
 
 def anomalies(products, **more):
     old = catalog_of(PRODUCTS)
+    sure, unfilled = np.ones(400), np.zeros(400, bool)
     predictions = {
-        column: Predictions(numbers=old.multi_hot(PRODUCTS, column, own).argmax(1), confidence=[1])
+        column: Predictions(old.multi_hot(PRODUCTS, column, own).argmax(1), sure, unfilled)
         for column, own in VALUES.items()
     }
+    table = table_of(PRODUCTS, segment_of(PRODUCTS, predictions, VALUES))
     champion = SimpleNamespace(
         provenance=SimpleNamespace(catalog=old, config=CONFIG),
-        release=SimpleNamespace(
-            products=ProductTable.of(old, [b""] * 400, predictions, np.ones(400, bool), VALUES)
-        ),
+        release=SimpleNamespace(products=table),
         models=SimpleNamespace(values=VALUES, classifier=SimpleNamespace(classes=VALUES[LABEL])),
         metrics={"accuracy": 0.99},
     )

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from lookalike.catalog.products import Catalog
+from lookalike.catalog.catalog import Catalog
 from lookalike.embedding.encoder import Encoder
 from lookalike.embedding.vocabulary import KINDS, PEOPLE
-from lookalike.models.garments import GarmentFinder
+from lookalike.models.garments import GarmentFinder, kinds_by_class
 from lookalike.models.proposals import propose
 from lookalike.training.garments import wearer_column
 from tests.releases import product
@@ -83,7 +83,10 @@ def test_a_person_who_is_printed_on_a_shirt_wears_nothing():
 def test_a_class_speaks_for_its_products_and_a_stray_kind_is_not_sold():
     aligned = looking_like(*["jeans"] * 300, "shirt", "bag", "hat")
     aligned[300] += 0.9 * looking_like("jeans")[0]
-    kinds = FINDER.product_kinds(aligned, np.array([0] * 302 + [1]))
+    labels, alone = np.array([0] * 302 + [1]), FINDER.product_kinds(aligned, None)
+    class_kinds = kinds_by_class(alone, labels, FINDER.no_kind + 1)
+    finder = FINDER.model_copy(update={"class_kinds": class_kinds})
+    kinds = finder.sold_kinds(finder.product_kinds(aligned, np.eye(2)[labels]), labels)
     assert [NAMES[kind] for kind in kinds[299:]] == ["trousers", "trousers", None, "hat"]
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from lookalike.catalog.products import Catalog
+from lookalike.catalog.catalog import Catalog
 from lookalike.config import parse_config
 from lookalike.errors import BusyError
 from lookalike.lifecycle.gate import Decision, Evidence, decide

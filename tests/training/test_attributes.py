@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from lookalike.catalog.products import Catalog
+from lookalike.catalog.catalog import Catalog
 from lookalike.config import Config
 from lookalike.embedding.encoder import COLOURS
 from lookalike.errors import LookalikeError

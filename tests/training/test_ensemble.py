@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from lookalike.catalog.products import Catalog, Photo, Product
+from lookalike.catalog.catalog import Catalog
+from lookalike.catalog.products import Photo, Product
 from lookalike.config import EnsembleConfig
 from lookalike.evaluation.held_out import held_out_metrics
 from lookalike.models.heads import DenseHead, Layer, Standardiser, softmax

@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from lookalike.catalog.products import LABEL, Catalog
+from lookalike.catalog.catalog import Catalog
+from lookalike.catalog.products import LABEL
 from lookalike.config import SearchConfig
 from lookalike.embedding.encoder import COLOURS
 from lookalike.models.member import Member

@@ -1,12 +1,16 @@
 """Photos fetched from elsewhere, kept on this machine until they are embedded."""
 
-from collections.abc import Iterable
 from contextlib import suppress
+from itertools import compress
 from pathlib import Path
 from shutil import disk_usage
 
-from lookalike.storage.fingerprints import content_digest
+import numpy as np
+
+from lookalike.storage.fingerprints import content_digest, hash64
 from lookalike.storage.home import home
+from lookalike.storage.segments import is_in
+from lookalike.storage.stored import Array
 
 # They only save a second download, so they never take the last of the disk.
 MIN_FREE_BYTES = 5 * 2**30
@@ -27,10 +31,12 @@ def find_download(digest: str) -> bytes | None:
     return None
 
 
-def drop_downloads(digests: Iterable[str]) -> None:
+def drop_downloads(photo_keys: Array) -> None:
     if (folder := downloads_folder()).is_dir():
-        for digest in {file.name for file in folder.iterdir()}.intersection(digests):
-            (folder / digest).unlink(missing_ok=True)
+        files = list(folder.iterdir())
+        keys = np.array([hash64(file.name) for file in files], np.int64)
+        for file in compress(files, is_in(keys, photo_keys)):
+            file.unlink(missing_ok=True)
 
 
 def downloads_folder() -> Path:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from io import StringIO
 from itertools import islice
+from sys import intern
 
 from lookalike.catalog.names import tidy
 from lookalike.catalog.tables.table import MAX_TITLE_ROWS, Line, Table, TableError, header_rank
@@ -47,7 +48,8 @@ def _lines(raw: list[str], separator: str) -> Iterator[Line]:
                 if len(cells) > 1 and len(cells) - 1 in breaks:
                     doubt = f"a quoted cell takes in the next {len(inner)} lines"
                     doubt += ", which look like rows"
-                if any(cells := [cell.strip() for cell in cells]):
+                # Most cells recur, and a large table then holds each once.
+                if any(cells := [intern(cell.strip()) for cell in cells]):
                     yield Line(start + 1, cells, doubt=doubt)
                 start, doubt = first + reader.line_num, ""
         except csv.Error:

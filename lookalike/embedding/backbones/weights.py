@@ -1,8 +1,8 @@
 """Getting a backbone's pretrained weights."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 from huggingface_hub import hf_hub_download
@@ -58,13 +58,14 @@ def _hub_folder(member: str, folder: Path, names: Sequence[str]) -> Weights:
         raise LookalikeError(
             f"The weights of {member} aren't in {folder}: it has no {' or '.join(missing)}."
         )
-    files = [folder / name for name in names]
-    return Weights(folder, fingerprint([_checksum(f, f.stat().st_mtime_ns) for f in files]))
+    return Weights(folder, fingerprint([_checksum(folder / name) for name in names]))
 
 
-@cache
-def _checksum(file: Path, _changed_at: int) -> str:
-    return checksum(file)
+def _checksum(file: Path) -> str:
+    """Hugging Face's cache names a large file by its SHA-256, which spares reading gigabytes."""
+    blob = file.resolve()
+    is_named_so = blob.parent.name == "blobs" and re.fullmatch("[0-9a-f]{64}", blob.name)
+    return blob.name if is_named_so else checksum(file)
 
 
 def _download(preset: Hub, names: Sequence[str], key: str) -> Path:

@@ -9,8 +9,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from lookalike.catalog.arrow import Products, keys_of
+from lookalike.catalog.catalog import Catalog
 from lookalike.catalog.names import normalize
-from lookalike.catalog.products import Catalog, Product
+from lookalike.catalog.products import Product
 from lookalike.config.operations import RefreshConfig
 from lookalike.embedding.cache import FeatureCache
 from lookalike.lifecycle.champion import Champion
@@ -18,7 +20,9 @@ from lookalike.lifecycle.changes import newly_labelled
 from lookalike.lifecycle.drift.findings import Findings
 from lookalike.lifecycle.drift.observations import as_category, observe, properties
 from lookalike.lifecycle.drift.query_log import logged_queries
+from lookalike.lifecycle.drift.significance import accuracy_drop, are_right, find_drift
 from lookalike.release.predictions import predict_photos
+from lookalike.storage.segments import is_in
 
 MIN_PHOTOS, MAX_PHOTOS = 10, 2000
 # With fewer new photos than this, all those since training are looked at together.
@@ -27,8 +31,6 @@ ENOUGH_IN_A_BATCH = 20
 
 @dataclass(frozen=True)
 class Checks:
-    """Evidently is imported only by a check that has something to look at: it takes seconds."""
-
     catalog: Catalog
     champion: Champion
     config: RefreshConfig
@@ -50,50 +52,63 @@ class Checks:
             new = self._with_photos_new_to(provenance.learned_from)
         if note := self._too_few("drift", len(new), "products with new photos"):
             return note
-        from lookalike.lifecycle.drift.reports import drift_report
-
-        file = self.folder / "drift.html"
-        return drift_report(*self._tables(new), self.config.false_alarms, file)
+        return self._drift_in(self.tables(new), "new photos", "drift")
 
     def _accuracy(self) -> Findings:
-        new = newly_labelled(self.catalog, self.champion.provenance.learned_from)
+        new = _sample(newly_labelled(self.catalog, self.champion.provenance.learned_from))
         if not (self.champion.models.classifier.classes and any(p.label for p in self._reference)):
             reason = "the champion has no labelled test photos"
             return Findings(notes=[f"accuracy wasn't checked: {reason}"])
         if note := self._too_few("accuracy", len(new), "newly labelled products"):
             return note
-        from lookalike.lifecycle.drift.reports import accuracy_report
+        before, after = map(are_right, self.tables(new))
+        found = accuracy_drop(before, after, self.config.accuracy_drop, self.config.false_alarms)
+        if self._is_reported(found):
+            from lookalike.lifecycle.drift.reports import accuracy_report
 
-        limits = self.config.accuracy_drop, self.config.false_alarms
-        return accuracy_report(*self._tables(new), *limits, self.folder / "accuracy.html")
+            accuracy_report(before, after, self.folder / "accuracy.html")
+        return found
 
     def _queries(self) -> Findings:
         if (logged := logged_queries(self.champion.version)) is None:
             return Findings()
         if note := self._too_few("queries", len(logged.embeddings), "logged queries"):
             return note
-        from lookalike.lifecycle.drift.reports import drift_report
-
         models = self.champion.models
         reference = predict_photos(models, [p.photos[0] for p in self._reference], self.cache)
-        tables = observe(models, reference, logged)
-        found = drift_report(*tables, self.config.false_alarms, self.folder / "queries.html")
+        found = self._drift_in(observe(models, reference, logged), "searches", "queries")
         in_distribution = {"familiar_share": logged.in_distribution.mean()}
         return replace(found, metrics=found.metrics | in_distribution)
+
+    def _drift_in(
+        self, tables: tuple[pd.DataFrame, pd.DataFrame], what: str, name: str
+    ) -> Findings:
+        if self._is_reported(found := find_drift(*tables, self.config.false_alarms, what)):
+            from lookalike.lifecycle.drift.reports import drift_report
+
+            drift_report(*tables, self.config.false_alarms, self.folder / f"{name}.html")
+        return found
+
+    def _is_reported(self, found: Findings) -> bool:
+        """Evidently takes seconds to import, and each of its reports is several MB."""
+        return bool(found.alarms) or self.config.reports == "always"
 
     @cached_property
     def _reference(self) -> list[Product]:
         """As labelled then. Only those still in the catalog are sure to be in the cache."""
-        kept = {photo.digest for photo in self.catalog.photos()}
-        tested = self.champion.provenance.learned_from.on("test")
-        return _sample([product for product in tested if product.photos[0].digest in kept])
+        learned_from = self.champion.provenance.learned_from.products
+        tested = learned_from[learned_from.are_on("test")]
+        is_kept = is_in(keys_of(tested.first_photos), keys_of(self.catalog.photos()))
+        return _sample(tested[is_kept])
 
     def _with_photos_new_to(self, old: Catalog) -> list[Product]:
-        known = {photo.digest for photo in old.photos()}
+        """A sample of them, with those photos alone."""
+        products, keys = self.catalog.products, keys_of(self.catalog.photos())
+        is_new = ~is_in(keys, keys_of(old.photos()))
+        new = set(keys[is_new].tolist())
         return [
-            replace(product, photos=new)
-            for product in self.catalog.products
-            if (new := tuple(photo for photo in product.photos if photo.digest not in known))
+            replace(product, photos=tuple(p for p in product.photos if p.key in new))
+            for product in _sample(products[products.any_photo(is_new)])
         ]
 
     def _too_few(self, check: str, count: int, what: str) -> Findings | None:
@@ -102,9 +117,9 @@ class Checks:
                 return Findings(notes=[f"{check} wasn't checked: only {number} {kind}"])
         return None
 
-    def _tables(self, new: Sequence[Product]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    def tables(self, new: Sequence[Product]) -> tuple[pd.DataFrame, pd.DataFrame]:
         """One photo a product, since a product's photos aren't independent."""
-        models, products = self.champion.models, [*self._reference, *_sample(new)]
+        models, products = self.champion.models, [*self._reference, *new]
         photos, cut = [product.photos[0] for product in products], len(self._reference)
         outputs = predict_photos(models, photos, self.cache)
         parts = observe(models, outputs.rows(slice(cut)), outputs.rows(slice(cut, None)))
@@ -112,7 +127,7 @@ class Checks:
         spellings = {normalize(name): name for name in models.classifier.classes}
         labels = (spellings.get(normalize(p.label or ""), p.label) for p in products)
         table["label"] = list(map(as_category, labels))
-        table = table.join(properties(photos, self.cache))
+        table = table.join(properties(photos, self.cache)).set_axis([p.id for p in products])
         return table[:cut], table[cut:]
 
 
@@ -125,5 +140,5 @@ def _attempt(name: str, check: Callable[[], Findings]) -> Findings:
         return Findings([alarm], [], {"failed": 1})
 
 
-def _sample(products: Sequence[Product]) -> list[Product]:
-    return [products[n] for n in np.random.default_rng(0).permutation(len(products))[:MAX_PHOTOS]]
+def _sample(products: Products) -> list[Product]:
+    return list(products[np.random.default_rng(0).permutation(len(products))[:MAX_PHOTOS]])

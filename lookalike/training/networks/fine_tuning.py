@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from lookalike.catalog.products import Catalog
+from lookalike.catalog.catalog import Catalog
 from lookalike.catalog.sources.fetcher import Fetcher
 from lookalike.config import MemberConfig
 from lookalike.embedding.backbones.network import Network

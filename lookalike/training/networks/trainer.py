@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import keras
 import numpy as np
 
-from lookalike.catalog.products import Examples
+from lookalike.catalog.catalog import Examples
 from lookalike.config import MemberConfig
 from lookalike.config.backbones import BACKBONES, Scratch
 from lookalike.embedding.backbones.blocks import Blocks

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lookalike.catalog.products import Catalog
+from lookalike.catalog.catalog import Catalog
 from lookalike.config import MemberConfig
 from lookalike.errors import LookalikeError
 from lookalike.release.folder import read_graph, read_provenance, read_release
@@ -44,8 +44,8 @@ def warm_start(config: MemberConfig, catalog: Catalog) -> WarmStart:
         )
 
     trained = read_graph(folder, encoder).trained
-    learned = read_provenance(folder).learned_from.on("train") if trained else []
-    seen = {photo.digest for product in learned for photo in product.photos}
+    products = read_provenance(folder).learned_from.products
+    seen = {p.digest for p in products[products.are_on("train")].photos} if trained else set()
     unseen = np.array([photo.digest not in seen for photo in examples.photos])
     # Copies across this catalog's own split are a leak that ingest reports, and no fault of this.
     leaked = seen - {photo.digest for photo in examples.photos}

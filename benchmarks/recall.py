@@ -1,0 +1,73 @@
+"""The champion's index against exact search, for myntra's own photos as queries.
+
+python -m benchmarks.recall --data FOLDER --home HOME, where `benchmarks.scale` made HOME.
+"""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from time import perf_counter
+
+import click
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from benchmarks.large_catalogs import read_rows
+from lookalike import load
+from lookalike.environment import prepare_zenml
+from lookalike.index.neighbours import exact_nearest
+from lookalike.release.answers import Options
+from lookalike.release.building import BATCH, predict_products
+from lookalike.release.query import Query
+from lookalike.storage.stored import Array
+
+QUERIES = 500
+FILTERS = {"no filter": [], "a filter that keeps 1%": ["price=7"]}
+
+
+@click.command(help=__doc__)
+@click.option("--data", required=True, type=click.Path(exists=True, path_type=Path))
+@click.option("--home", required=True, type=click.Path(exists=True, path_type=Path))
+def main(data: Path, home: Path) -> None:
+    os.environ["LOOKALIKE_HOME"] = str(home)
+    prepare_zenml()
+    from lookalike.lifecycle.champion import Champion
+    from lookalike.tracking.registry import Registry
+    from steps.context import feature_cache
+
+    shop, rows = load(), read_rows(data / "myntra/catalog.csv")
+    products = Champion(Registry("lookalike").champion()).provenance.catalog.products
+    release, models, cache = shop.release, shop.release.models, feature_cache()
+    photos = [Query.of(rows[n]["image"]) for n in np.random.default_rng(0).permutation(len(rows))]
+    batches = (outputs for _, outputs in shop.engine.predict(photos[:QUERIES], True) if outputs)
+    asked = [b.rows(slice(n, n + 1)) for b in batches for n in range(len(b.embeddings))]
+    encode = models.space.encode_query
+    queries = np.vstack(
+        [encode(a.embeddings, models.applicable(a.probabilities))[0] for a in asked]
+    )
+
+    def unrounded(positions: Array) -> Iterator[Array]:
+        for start in range(0, len(positions), BATCH):
+            own = predict_products(products[positions[start : start + BATCH]], models, cache)
+            yield models.space.stored(own.embeddings, own.values)
+
+    for name, filters in FILTERS.items():
+        options, milliseconds = Options(filters=filters), []
+        mask = release.search_params(options).mask
+        allowed = np.arange(len(products)) if mask is None else np.flatnonzero(mask)
+        exact = allowed[exact_nearest(unrounded(allowed), queries)]
+        found = release.index.by_look.neighbours.search(
+            queries, 10, mask, len(products) / len(allowed)
+        )
+        recall = np.mean(list(map(np.isin, exact, found[1], strict=True)))
+        with threadpool_limits(1):  # As in the service.
+            for outputs in asked:
+                started = perf_counter()
+                release.search([""], outputs, options)
+                milliseconds.append(1000 * (perf_counter() - started))
+        median, p95 = np.percentile(milliseconds, [50, 95])
+        print(f"With {name}: recall@10 {recall:.3f}, median {median:.1f} ms, p95 {p95:.1f} ms")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,116 @@
+"""A file of changes, laid over a catalog."""
+
+from dataclasses import replace
+
+import pytest
+
+from lookalike.catalog.changes import apply_changes
+from lookalike.config import CatalogConfig
+from lookalike.errors import LookalikeError
+from lookalike.lifecycle.changes import Changes
+from tests.shops import photo, read
+
+EXPORT = """id,image,label,title,price,colour,availability,buy_price
+a,a.png,Hat,A hat,10,Red,in stock,1
+b,b.png,Hat,A cap,20,Blue,in stock,2
+c,c.png,Shoe,A shoe,30,Red,in stock,3
+d,d.png,Shoe,A boot,40,Blue,in stock,4
+"""
+SHOPIFY = "Handle,Title,Type,Option1 Name,Option1 Value,Variant Price,Image Src,Variant Image\n"
+
+
+@pytest.fixture
+def apply(tmp_path):
+    for name in "abcde":
+        photo("hat", ord(name)).save(tmp_path / f"{name}.png")
+
+    def applied(changes, export=EXPORT, **settings):
+        """The catalog before and after, and the notes."""
+        (table := tmp_path / "export.csv").write_text(export)
+        (file := tmp_path / "changes").write_bytes(getattr(changes, "encode", lambda: changes)())
+        before, config = read(table, **settings), CatalogConfig(source=str(table), **settings)
+        return before, *apply_changes(before.stored_over(None), str(file), config)
+
+    return applied
+
+
+def by_id(catalog):
+    return {product.id: product for product in catalog.products}
+
+
+def test_it_gives_what_the_next_export_would(apply, tmp_path):
+    header = EXPORT.partition("\n")[0]
+    changed, added = "b,e.png,shoe,A clog,25,Blue,out of stock,2", "e,b.png,Hat,New,5,Red,,1"
+    before, after, _ = apply(f"{header},action\n{changed},\n{added},add\nc,,,,,,,,remove\n")
+    lines = [line for line in EXPORT.splitlines() if line[0] not in "bc"]
+    (tmp_path / "next.csv").write_text("\n".join([*lines, changed.replace("shoe", "Shoe"), added]))
+    assert not Changes.between(after, read(tmp_path / "next.csv"))
+    assert Changes.between(before, after) == Changes(1, 1, 1, 1, 1)
+    assert "buy_price" not in after.products.columns()
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        "id,price\nb,25\n",
+        "ID;Price\r\n\r\nb;25\r\n",
+        "Noon prices\nprice\tid\n25\tb\n",
+        "id,price\nb,25\n".encode("utf-16"),
+        '{"id": "b", "price": 25}\n',
+        "id,price,image,Action\nb,25,,Update\n",
+    ],
+)
+def test_a_column_that_the_file_lacks_keeps_its_value(apply, changes):
+    before, after, _ = apply(changes)
+    was = by_id(before)
+    assert by_id(after) == was | {
+        "b": replace(was["b"], attributes=was["b"].attributes | {"price": "25"})
+    }
+
+
+def test_an_empty_cell_empties_its_value(apply):
+    assert "colour" not in by_id(apply("id,colour\nb,\n")[1])["b"].attributes
+
+
+@pytest.mark.parametrize(
+    "changes", ["id,action\nb,remove\n", "ID,Deleted\nb,TRUE\n", "id,remove,price\nb,x,\na,,10\n"]
+)
+def test_a_removal_takes_only_an_id(apply, changes):
+    assert sorted(by_id(apply(changes)[1])) == ["a", "c", "d"]
+
+
+def test_removing_what_is_not_there_is_noted(apply):
+    before, after, notes = apply("id,action\nz,remove\n")
+    assert (by_id(after), [note.kind for note in notes]) == (by_id(before), ["unknown id"])
+
+
+def test_a_product_that_drop_now_leaves_out_goes(apply):
+    _, after, _ = apply("id,colour\nb,Green\n", drop={"colour": ["Green"]})
+    assert sorted(by_id(after)) == ["a", "c", "d"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "reason"),
+    [
+        ("id,price\nb,25\nnew,9\n", "none is applied"),
+        ("id,image\nb,lost.png\n", "none is applied"),
+        ("price\n25\n", "no column 'id'"),
+        ("id,action\nb,hide\n", "says 'hide'"),
+        ("id,price,action\nb,25,\nb,,remove\n", "both changes and removes"),
+        ("id,action\na,x\nb,x\nc,x\nd,x\n", "removes every product"),
+        ("id,price\na,11\nd,4", "looks cut off"),
+    ],
+)
+def test_a_bad_file_is_refused_whole(apply, changes, reason):
+    with pytest.raises(LookalikeError, match=reason):
+        apply(changes)
+
+
+def test_a_shops_export_changes_whole_styles(apply):
+    red, blue = "tee,Tee,Top,Color,Red,9,a.png,a.png\n", "tee,,,,Blue,9,b.png,b.png\n"
+    export = SHOPIFY + red + blue + "cap,Cap,Hat,Color,Red,5,c.png,c.png\n"
+    before, after, _ = apply(SHOPIFY + (red + blue).replace(",9,", ",7,"), export)
+    assert Changes.between(before, after) == Changes(0, 0, 0, 0, 2)
+    assert len(apply("Handle,action\ntee,remove\n", export)[1].products) == 1
+    with pytest.raises(LookalikeError, match="Give all of a style's rows"):
+        apply(SHOPIFY + red, export)
