@@ -15,14 +15,13 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from benchmarks.checking import grow_catalog
 from benchmarks.clients import median_milliseconds, requests_a_second
 from benchmarks.commands import champion_metrics, lookalike, measure, serving
 from benchmarks.search import MYNTRA_OPTIONS, read_rows
 from lookalike.catalog.sources.disk import find_photos
 from lookalike.embedding.backbones.weights import find_weights
 
-PARTS = ["clothing", "fast", "myntra", "http", "accurate", "growth", "myntra_accurate"]
+PARTS = ["clothing", "fast", "myntra", "http", "accurate", "myntra_accurate"]
 COPIES_TAGGED, SEARCHES, ROUNDS = 10, 240, 3
 Metrics = dict[str, float]
 
@@ -96,16 +95,6 @@ class Bench:
 
     def myntra_accurate(self) -> None:
         report("train on myntra, accurate", self.trained("myntra", "accurate"), "accuracy")
-
-    def growth(self) -> None:
-        (folder := self.scratch / "grown").mkdir(exist_ok=True)
-        tables = grow_catalog(find_photos(self.data / "myntra/images"), folder, [12_000, 120_000])
-        small, large = (
-            self.train(self.home(t.stem, "fast"), t, "--config", "fast") for t in tables
-        )
-        report("train on 12,000 photos, fast", small, "seconds", "gigabytes")
-        report("train on 120,000 photos, fast", large, "seconds", "gigabytes")
-        print(f"  => {large['seconds'] / small['seconds']:.2f} times as long (aim: 11 at most)")
 
     def home(self, catalog: str, config: str) -> Path:
         return self.scratch / f"{catalog}-{config}"

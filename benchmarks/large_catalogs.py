@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-MAX_MARGIN = 0.2
+MAX_MARGIN, SIZE = 0.2, (96, 96)
 
 Row = dict[str, str]
 
@@ -44,12 +44,12 @@ def grow(originals: list[Row], folder: Path, numbers: range) -> Iterable[Row]:
 def _save_crops(original: str, folder: Path, numbers: range) -> None:
     if not (missing := [n for n in numbers if not (folder / _path(n)).exists()]):
         return
-    image = Image.open(original).convert("RGB")
+    image = Image.open(original).convert("RGB").resize((128, 128))
     for number in missing:
         random, file = np.random.default_rng(number), folder / _path(number)
         margins = random.uniform(0, MAX_MARGIN, 4) * (1, 1, -1, -1)
         left, top, right, bottom = (margins + np.array([0, 0, 1, 1])) * (image.size * 2)
-        crop = image.resize(image.size, Image.Resampling.BILINEAR, (left, top, right, bottom))
+        crop = image.resize(SIZE, Image.Resampling.BILINEAR, (left, top, right, bottom))
         file.parent.mkdir(parents=True, exist_ok=True)
         (ImageOps.mirror(crop) if random.random() < 0.5 else crop).save(file, quality=90)
 

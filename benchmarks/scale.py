@@ -76,7 +76,8 @@ def step_times(home: Path) -> list[tuple[str, float, float]]:
     os.environ["LOOKALIKE_HOME"] = str(home)
     from lookalike.tracking.connection import connect
 
-    assert (experiment := (client := connect()).get_experiment_by_name("lookalike"))
+    experiment = (client := connect()).get_experiment_by_name("lookalike")
+    assert experiment
     runs = client.search_runs([experiment.experiment_id], "metrics.`seconds/ingest` > 0")
     names = [name for name in runs[0].data.metrics if name.startswith("seconds/")]
     logged = [client.get_metric_history(runs[0].info.run_id, name)[-1] for name in names]

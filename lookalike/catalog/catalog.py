@@ -64,7 +64,7 @@ class Catalog(Stored):
         Rare classes are kept whole outside it. Ids draw the lots, so a sample changes little.
         """
         is_test = self.products.are_on("test")
-        tested = np.count_nonzero(is_test)
+        tested = int(is_test.sum())
         if len(is_test) - tested <= size and tested <= TEST_RATIO * size:
             return self
         labels = self.products.field("label").codes

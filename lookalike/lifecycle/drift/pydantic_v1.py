@@ -21,4 +21,4 @@ def _with_annotations(
 
 
 DUNDER_ATTRIBUTES.add("__classdictcell__")
-ModelMetaclass.__new__ = staticmethod(_with_annotations)  # type: ignore[method-assign]
+ModelMetaclass.__new__ = staticmethod(_with_annotations)
