@@ -34,7 +34,7 @@ def limit_threads() -> None:
     """Holds BLAS, OpenMP (FAISS, scikit-learn) and TensorFlow to the quota."""
     if not (limit := cpu_limit()):
         return
-    from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped, unused-ignore]
+    from threadpoolctl import ThreadpoolController
 
     # The variables reach libraries that are yet to start, and threadpoolctl those that have.
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "TF_NUM_INTRAOP_THREADS"):

@@ -57,8 +57,6 @@ class GradCam:
             # Under average pooling every place has the same gradient, and this is plain Grad-CAM.
             # A flattened map has one for each place, and their mean would light up the background.
             evidence = (values * slopes).sum(-1)
-        elif (vit := self._network.spec.vit) and vit.class_token:
-            evidence = (values * slopes.mean((1, 2), keepdims=True)).sum(-1)
         else:
             # Attention spreads each thing over all tokens: only what sets one apart can place it.
             evidence = np.maximum((values - values.mean((1, 2), keepdims=True)) * slopes, 0).sum(-1)

@@ -47,7 +47,8 @@ def decode(content: bytes, least_side: int = MIN_SIDE) -> Image.Image:
         image.info.pop("exif", None)
         ImageOps.exif_transpose(image, in_place=True)
         shown = _in_rgb(image, least_side)
-        shown.info = {"full_size": (long, short) if shown.width > shown.height else (short, long)}
+        full_size = (long, short) if shown.width > shown.height else (short, long)
+        shown.info = {"full_size": full_size, "timestamp": 0}  # Pillow's WebP needs the latter.
         return shown
 
 

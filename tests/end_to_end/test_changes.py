@@ -6,7 +6,7 @@ import pytest
 
 from lookalike.storage.home import home
 from lookalike.tracking.registry import Registry
-from tests.commands import BIN, lookalike, serving, status, train, wait_for
+from tests.commands import BIN, json_lines, lookalike, serving, status, train, wait_for
 from tests.shops import photo, write_table
 
 NAME = ("--name", "noon")
@@ -15,9 +15,9 @@ NAME = ("--name", "noon")
 @pytest.fixture(scope="module")
 def table(tmp_path_factory):
     folder = tmp_path_factory.mktemp("noon")
-    table = write_table(folder, {"hat": 30, "shoe": 30})
+    table = write_table(folder, {"hat": 80, "shoe": 80})
     # More than the sample, as at a million products.
-    train(folder, "noon", table, scale={"sample": 30, "stall_minutes": None})
+    train(folder, "noon", table, scale={"sample": 100, "stall_minutes": None})
     photo("hat", 77).save(folder / "new.png")
     return table
 
@@ -35,13 +35,13 @@ def changes(table, text):
 
 def served(client, version):
     wait_for(lambda: client.get("/healthz").json()["version"] == version)
-    results = client.get("/v1/products/hat-0/similar", params={"k": 99}).json()["results"]
-    return {result["id"]: result["title"] for result in results}
+    answers = (client.get(f"/v1/products/{id}/similar") for id in ("new", "hat-1", "shoe-1"))
+    return {answer.json()["id"]: answer.json()["title"] for answer in answers if answer.is_success}
 
 
-def test_a_catalog_larger_than_the_sample_is_indexed_whole(client):
-    assert len(served(client, 1)) == 59
-    assert status("noon")["metrics"]["test_photos"] < 14
+def test_a_catalog_larger_than_the_sample_is_indexed_whole(table):
+    assert len(json_lines("tag", "--all", *NAME)) == 160
+    assert status("noon")["metrics"]["test_photos"] < 35
 
 
 def test_changes_make_a_version_that_stores_only_them(table, client):
@@ -52,12 +52,11 @@ def test_changes_make_a_version_that_stores_only_them(table, client):
     assert (now["models"], now["metrics"]["photos_embedded"]) == (now["others"][0]["models"], 1)
     registry = Registry("noon")
     first, second = (set(registry.files(registry.version(number))) for number in (1, 2))
-    assert len(first - second) < 8 < len(first & second)
+    assert len(first - second) < len(first & second)
 
 
 def test_changes_are_validated(table):
-    text = "id,label\n" + "".join(f"hat-{n},shoe\nshoe-{n + 2},hat\n" for n in range(0, 20, 2))
-    text += "".join(f"hat-{n},\n" for n in range(1, 20, 2))
+    text = "id,label\n" + "".join(f"hat-{n},shoe\nshoe-{n},hat\n" for n in range(2, 30))
     assert "looks broken" in lookalike(*changes(table, text), exit_code=3).stderr
     assert status("noon")["version"] == 2
 

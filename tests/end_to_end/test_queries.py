@@ -171,7 +171,7 @@ def release_copy(shop, tmp_path):
 
 def test_an_altered_release_is_refused(release_copy):
     suffixes = {file.suffix for file in release_copy.rglob("*.*")}
-    assert suffixes == {".json", ".npy", ".xml", ".bin"}
+    assert suffixes == {".json", ".npy", ".arrow", ".xml", ".bin"}
     (file := contents_file(release_copy)).write_bytes(b"altered")
     with pytest.raises(LookalikeError, match=f"damaged: {file.name}"):
         read_release(release_copy)

@@ -139,7 +139,7 @@ def test_four_shards_predict_as_one_does_and_a_failed_one_is_retried_alone(tmp_p
         cache = feature_cache()
         for folder in cache.store.names("features"):
             for segment in cache.segments(Encoder(key=folder.rpartition("/")[2], size=0)):
-                if {photo.digest for photo in read(shop).photos()} & set(segment.digests()):
+                if {photo.key for photo in read(shop).photos()} & set(segment.keys()[0]):
                     segment.remove()
     assert answers[0] == answers[1]
     assert (len(calls), calls[1] in calls[2:]) == (6, True)

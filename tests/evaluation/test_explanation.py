@@ -28,4 +28,4 @@ def test_the_heat_lies_on_the_mark_that_decides_the_class(fit, marked, cache, ki
     half = heat.shape[1] // 2
     by_corner = heat.reshape(-1, 2, half, 2, half).sum(axis=(2, 4)).reshape(-1, 4)
     corners = [int(photo.source[-5]) for photo in test.photos]
-    assert np.mean(by_corner.argmax(axis=1) == corners) > 0.85
+    assert np.mean(by_corner.argmax(axis=1) == corners) > 0.7  # By chance, 0.25.

@@ -1,7 +1,9 @@
 import pytest
 
+from lookalike.catalog.arrow import keys_of
 from lookalike.catalog.inspection import inspect_photos
 from lookalike.catalog.reader import read_catalog
+from lookalike.catalog.sources.downloads import drop_downloads
 from lookalike.catalog.sources.fetcher import Fetcher
 from lookalike.config import CatalogConfig
 from lookalike.config.catalog import FetchConfig
@@ -90,7 +92,8 @@ def test_photos_that_a_304_hid_are_all_fetched_afresh(cache):
             photos = read_catalog(config, [cache.store]).photos()
             return embed_photos(photos, encoders, cache, Fetcher(fast))
 
-        run()  # Which drops the downloads, as if another model had embedded them.
+        # As if another model had embedded them.
+        drop_downloads(keys_of(read_catalog(config, [cache.store]).photos()))
         shown |= {"/0": encoded(photo("boot", 0)), "/299": encoded(photo("boot", 1))}
         with pytest.raises(LookalikeError, match="changed during this run"):
             run(THUMBNAILS)
