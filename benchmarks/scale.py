@@ -34,7 +34,8 @@ SEARCHES, ROUNDS = 1000, 3
 @click.option("--config", default="fast")
 def main(parts: tuple[str, ...], data: Path, work: Path, products: int, config: str) -> None:
     originals, work = read_rows(data.absolute() / "myntra/catalog.csv"), work.absolute()
-    home, table, parts = work / f"{config}-{products}", work / f"{products}.csv", parts or PARTS
+    home, table = work / f"{Path(config).stem}-{products}", work / f"{products}.csv"
+    parts = parts or PARTS
     work.mkdir(exist_ok=True)
     if not table.exists():
         write_rows(table, grow(originals, work, range(products)))

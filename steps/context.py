@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from time import perf_counter
 
+import pyarrow as pa
 from filelock import FileLock
 from zenml import get_step_context
 from zenml.client import Client
@@ -31,6 +32,9 @@ def tracked(config: Config, is_first: bool = False) -> Iterator[Run]:
     """The pipeline's parent run, which gets this step's time, or its failure."""
     started, context, run = perf_counter(), get_step_context(), None
     limit_threads()
+    # Steps may share a process, and allocators keep what the step before has freed.
+    for pool in (pa.default_memory_pool(), pa.system_memory_pool()):
+        pool.release_unused()
     try:
         with _watched(config):
             follow_stack_tracker()

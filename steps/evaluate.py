@@ -31,7 +31,7 @@ def evaluate(
         metrics, predictions = score_tagging(release, sample, cache, folder)
         count = MAX_SEARCHES if plan.retrains else UPDATE_SEARCHES
         queries = search_queries(sample, sample.on("test"), count)
-        # The baseline holds every photo's features in memory.
+        # The baseline compares each query with every photo's whole features.
         with_baseline = plan.retrains and sample is catalog
         metrics |= score_search(release, catalog, queries, cache, folder, with_baseline)
         if plan.retrains and predictions:

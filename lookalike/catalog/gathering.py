@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from operator import attrgetter
 
 import numpy as np
 
@@ -88,7 +89,8 @@ def _without_shared_photos(products: list[Product]) -> tuple[list[Product], list
 
 def _originals(metadata: Sequence[PhotoMetadata]) -> dict[str, str]:
     """For a photo with near copies, the least of their digests."""
-    hashes = dict(sorted((found.digest, found.perceptual_hash) for found in metadata))
+    by_digest = sorted(metadata, key=attrgetter("digest"))
+    hashes = {found.digest: found.perceptual_hash for found in by_digest}
     packed = np.frombuffer(b"".join(hashes.values()), np.uint8).reshape(-1, HASH_BYTES)
     firsts: dict[int, str] = {}
     groups = zip(hashes, group_duplicates(packed).tolist(), strict=True)

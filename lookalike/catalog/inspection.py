@@ -1,11 +1,11 @@
 """Looking at every photo: once, and again only when it has changed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import batched
 from typing import NamedTuple
 
-import pyarrow
-from pyarrow import feather
+import pyarrow as pa
 
 from lookalike.catalog.sources.disk import as_text
 from lookalike.catalog.sources.downloads import keep_download
@@ -19,6 +19,8 @@ from lookalike.photos.decode import DECODER_VERSION, decode
 from lookalike.progress import progress
 from lookalike.storage.addresses import IN_ZIP, is_remote, redact_url
 from lookalike.storage.fingerprints import content_digest, fingerprint
+from lookalike.storage.mapped import write_table
+from lookalike.storage.records import BATCH
 from lookalike.storage.store import Store
 
 
@@ -40,6 +42,10 @@ class Fault(NamedTuple):
     transient: bool = False
 
 
+SCHEMA = pa.schema(
+    dict.fromkeys(["address", "etag", "digest"], pa.string())
+    | {"width": pa.int32(), "height": pa.int32(), "perceptual_hash": pa.binary()}
+)
 Inspections = dict[str, PhotoMetadata | Fault]
 
 
@@ -48,7 +54,7 @@ def inspect_photos(
 ) -> Inspections:
     """This model's metadata is read from all of `stores`, and kept in the last."""
     name = f"photos/{fingerprint(model, DECODER_VERSION)}.arrow"
-    known = {a: cached for store in stores for a, cached in _read(store, name).items()}
+    known = {a: cached for store in stores for a, cached in _read(store, name)}
     stale = StalePhotos(stores)
     found: Inspections = {}
 
@@ -64,13 +70,13 @@ def inspect_photos(
                 bar.update(len(batch))
     finally:
         # A photo that failed today keeps its earlier metadata, for when its host is back.
-        latest = {
-            key: now if isinstance(now := found.get(address), PhotoMetadata) else known.get(key)
+        latest = (
+            (key, now if isinstance(now := found.get(address), PhotoMetadata) else known.get(key))
             for address, key in zip(addresses, map(_key, addresses), strict=True)
-        }
-        if stores:
+        )
+        if stores and addresses:
             with suppress(OSError):  # Only time is lost, and `check` must work from any folder.
-                _write(stores[-1], name, {a: cached for a, cached in latest.items() if cached})
+                _write(stores[-1], name, ((key, cached) for key, cached in latest if cached))
     return found
 
 
@@ -102,16 +108,19 @@ def _key(address: str) -> str:
     return address if redact_url(address) == address else fingerprint(address)
 
 
-def _read(store: Store, name: str) -> dict[str, PhotoMetadata]:
-    if not store.has(name):
-        return {}
-    table = feather.read_table(pyarrow.BufferReader(store.read(name)))
-    addresses, *fields = (table[key].to_pylist() for key in ("address", *PhotoMetadata._fields))
-    return dict(zip(map(_key, addresses), map(PhotoMetadata, *fields, strict=True), strict=True))
+def _read(store: Store, name: str) -> Iterator[tuple[str, PhotoMetadata]]:
+    if store.has(name):
+        with store.seeking(name) as file:
+            reader = pa.ipc.open_file(file)
+            for batch in map(reader.get_batch, range(reader.num_record_batches)):
+                addresses, *fields = (batch[column].to_pylist() for column in SCHEMA.names)
+                yield from zip(
+                    map(_key, addresses), map(PhotoMetadata, *fields, strict=True), strict=True
+                )
 
 
-def _write(store: Store, name: str, metadata: dict[str, PhotoMetadata]) -> None:
-    if metadata:
-        fields = dict(zip(PhotoMetadata._fields, zip(*metadata.values(), strict=True), strict=True))
-        with store.writing(name) as file:
-            feather.write_feather(pyarrow.table({"address": list(metadata)} | fields), file)
+def _write(store: Store, name: str, metadata: Iterable[tuple[str, PhotoMetadata]]) -> None:
+    batches = batched(((key, *fields) for key, fields in metadata), BATCH, strict=False)
+    with store.writing(name) as file:
+        columns = (list(zip(*batch, strict=True)) for batch in batches)
+        write_table(file, SCHEMA, (pa.table(own, schema=SCHEMA) for own in columns))

@@ -102,7 +102,7 @@ def headline_metrics(probabilities: Array, truth: Array) -> dict[str, float]:
 def per_class(predictions: LabelledPredictions) -> list[dict[str, object]]:
     numbers = np.arange(len(predictions.classes))
     precision, recall, f1, photos = metrics.precision_recall_fscore_support(
-        predictions.truth, predictions.predicted, labels=numbers, zero_division=0
+        predictions.truth, predictions.predicted, labels=numbers, average=None, zero_division=0
     )
     auc = predictions.auc()
     return [

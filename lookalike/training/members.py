@@ -48,12 +48,19 @@ def fit_member(
     if config.head == "none" or not catalog.classes:
         return FittedMember.without_head(headless_member(config.name, encoder, catalog, cache))
     examples = catalog.training()
-    inputs = cache.read(encoder, examples.photos)
-    task = Task(inputs, examples.labels, examples.folds, len(catalog.classes), seed, cache.store)
+    task = Task(
+        cache.read(encoder, examples.photos),
+        examples.labels,
+        examples.folds,
+        len(catalog.classes),
+        seed,
+        cache.store,
+    )
     if not config.trains_on_pixels:
         member = headless_member(config.name, encoder, catalog, cache)
-        if config.head == "kernel":
-            task = replace(task, features=member.projection.points(encoder, {encoder.key: inputs}))
+        if config.head == "kernel":  # The features, which are far wider, are let go.
+            points = member.projection.points(encoder, {encoder.key: task.features})
+            task = replace(task, features=points)
         fitted = _fit_head(config, member, task, examples)
         return with_prior(fitted, catalog, cache) if encoder.aligned_width else fitted
 
