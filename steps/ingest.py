@@ -21,6 +21,7 @@ from steps.context import feature_cache, tracked
 from steps.pruning import prune_old_runs
 
 EXAMPLES, MAX_NOTES = 2, 50
+MAY_DIFFER = ("source", "image_root", "fetch", "corrections")  # They say where things are.
 
 
 @step
@@ -73,6 +74,12 @@ def _read_changes(
 ) -> tuple[Catalog, Iterable[str]]:
     if not champion:
         raise LookalikeError("No version opens, so there is nothing to lay changes over.")
+    settings = Registry(config.name).config(champion.version).catalog
+    if other := [k for k, v in config.catalog if k not in MAY_DIFFER and v != getattr(settings, k)]:
+        raise LookalikeError(
+            f"`catalog.{other[0]}` isn't the champion's, and would apply to these changes alone. "
+            "Run `lookalike refresh` on the whole catalog first."
+        )
     catalog, problems = apply_changes(champion.provenance.catalog, changes, config.catalog)
     return catalog, (f"Note: {p}" for p in problems[:MAX_NOTES] if p.kind != PRIVATE_COLUMN)
 

@@ -14,8 +14,8 @@ from lookalike.storage.fingerprints import content_digest, fingerprint
 from lookalike.storage.stored import Array, Stored
 
 UNLEARNED = -1
-# Of a sample: its test split's size beside the rest, and the least that it takes of a class.
-TEST_RATIO, MIN_CLASS_SAMPLE = 0.2, 50
+# Of a sample: its test split's size beside the rest, and its least of a class and of unlabelled.
+TEST_RATIO, MIN_CLASS_SAMPLE, UNLABELLED_RATIO = 0.2, 50, 0.1
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,13 @@ class Catalog(Stored):
         return self.model_copy(update={"products": Products.of(products)})
 
     def stored_over(self, earlier: Catalog | None) -> Self:
-        return self.with_products(self.products.stored_over(earlier.products if earlier else None))
+        reused = earlier.products if earlier and not self.hides_columns_of(earlier) else None
+        return self.with_products(self.products.stored_over(reused))
+
+    def hides_columns_of(self, earlier: Catalog) -> bool:
+        """Then none of its segments may be kept, since they hold those cells."""
+        hidden = set(self.private_columns).difference(earlier.private_columns)
+        return bool(hidden) and not hidden.isdisjoint(earlier.products.columns())
 
     def sample(self, size: int) -> Self:
         """About `size` products outside the test split, and a fifth as many in it; or all.
@@ -67,10 +73,15 @@ class Catalog(Stored):
         tested = int(is_test.sum())
         if len(is_test) - tested <= size and tested <= TEST_RATIO * size:
             return self
-        labels = self.products.field("label").codes
-        sizes = np.bincount(labels, ~is_test).clip(1)
-        rates = np.maximum(size / sizes.sum(), MIN_CLASS_SAMPLE / sizes)[labels]
-        rates[is_test] = TEST_RATIO * size / max(tested, 1)
+        labels, rates = self.products.field("label").codes, np.empty(len(is_test))
+        for rows, most in ((is_test, TEST_RATIO * size), (~is_test, size)):
+            # Labels come first. Search needs other products too, so they get some room in any case.
+            labelled, others = rows & (labels > 0), rows & (labels == 0)
+            room = max(most - labelled.sum(), min(others.sum(), UNLABELLED_RATIO * most))
+            rates[others] = room / max(int(others.sum()), 1)
+            rates[labelled] = (most - room) / max(int(labelled.sum()), 1)
+        for_rare = MIN_CLASS_SAMPLE / np.bincount(labels, ~is_test).clip(1)[labels]
+        rates = np.where(is_test, rates, np.maximum(rates, for_rare))
         lots = self.products.numbers("key").view(np.uint64) / 2**64
         return self.with_products(self.products[lots < rates])
 

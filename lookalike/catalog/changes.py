@@ -10,7 +10,7 @@ from lookalike.catalog.catalog import Catalog
 from lookalike.catalog.changes_file import SAME_PHOTOS, ChangesFile, read_changes
 from lookalike.catalog.columns import Roles
 from lookalike.catalog.corrections import corrected, read_corrections
-from lookalike.catalog.gathering import gather
+from lookalike.catalog.gathering import gather, merged_with
 from lookalike.catalog.inspection import inspect_photos
 from lookalike.catalog.labels import settle_labels
 from lookalike.catalog.names import normalize
@@ -30,7 +30,8 @@ def apply_changes(
     catalog: Catalog, source: str, config: CatalogConfig
 ) -> tuple[Catalog, list[Problem]]:
     """Also what is odd in the file. It is applied whole or not at all."""
-    public, config, name = PublicLinks(config), with_secrets(config), redact_url(source)
+    public, name = PublicLinks(config), redact_url(source)
+    config = with_secrets(config).learning(catalog.products.columns())
     file = read_changes(source, catalog, config, fetcher := Fetcher.of(config))
     known = {p.id: p for p in catalog.products.with_ids({row.id for row in file.rows})}
     rows = _spelled_as_in(catalog, settle_labels(file.rows, config)[0])
@@ -43,16 +44,17 @@ def apply_changes(
     pictured, earlier = [row for row in rows if row.photo != SAME_PHOTOS], list(known.values())
     metadata = inspect_photos("", list({row.photo: 0 for row in pictured}), fetcher, ())
     products, of_photos = gather(pictured, metadata, earlier)
+    changed = {p.id: p for p in _among_copies(with_images(products, earlier, public), catalog)}
+    for row in (row for row in rows if row.photo == SAME_PHOTOS):
+        was = known[row.id]
+        alone = replace(Product.of(row, was.photos[0]), photos=was.photos, image=was.image)
+        product = changed.get(row.id, alone)
+        changed[row.id] = merged_with(product, row, product.photos[0])
     if unusable := [p for p in [*file.problems, *of_photos] if p.left_out]:
         examples = "".join(f"\n  {problem}" for problem in unusable[:5])
         raise LookalikeError(
             f"{len(unusable):,} rows of {name} can't be used, so none is applied:{examples}"
         )
-    changed = {
-        row.id: replace(Product.of(row, was.photos[0]), photos=was.photos, image=was.image)
-        for row in rows
-        if row.photo == SAME_PHOTOS and (was := known[row.id])
-    } | {p.id: p for p in _among_copies(with_images(products, earlier, public), catalog)}
 
     placed = (_placed(product, known.get(product.id)) for product in changed.values())
     merged = catalog.products.replacing(catalog.products.positions(changed), placed)
@@ -120,12 +122,20 @@ def _without(
 ) -> tuple[Products, list[Problem]]:
     """Less those that the file removes, by id or by style."""
     names, styles = [*file.removed, *file.skipped], products.field("style")
-    positions, gone = products.positions(names), set(names)
+    positions, sizes = products.positions(names), styles.counts()
     by_style = {name for name, found in zip(names, positions, strict=True) if found == ABSENT}
+    if file.roles:  # A plain table's skipped row names a product, and never a style.
+        by_style.intersection_update(file.removed)
     is_kept = ~np.array([style in by_style for style in styles.values])[styles.codes]
     is_kept[positions[positions != ABSENT]] = False
-    if both := gone.intersection(changed):
+    restyled = by_style.intersection(product.style for product in changed.values())
+    if both := restyled.union(changed.keys() & names):
         raise LookalikeError(f"{name} both changes and removes {min(both)!r}.")
+    if partly := [style for style in by_style if 0 < file.described[style] < sizes.get(style, 0)]:
+        raise LookalikeError(
+            f"{name} removes only some rows of the style {min(partly)!r}. To remove all of it, "
+            "give just its name. To remove one of its products, give that product's id."
+        )
     if not is_kept.any():
         raise LookalikeError(f"{name} removes every product.")
     if file.roles is None:  # A style's colours are told apart only when all its rows are there.

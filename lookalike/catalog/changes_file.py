@@ -1,5 +1,6 @@
 """Reading a file of changes: some rows of an export, perhaps only some columns, and removals."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,7 +14,7 @@ from lookalike.catalog.products import Problem, Row
 from lookalike.catalog.sources.fetcher import Fetcher
 from lookalike.catalog.tables.table import Line, Table, TableError
 from lookalike.config import CatalogConfig, Columns
-from lookalike.storage.addresses import beside, is_remote, under
+from lookalike.storage.addresses import beside, is_remote, redact_url, under
 
 EXPORTS_ID_COLUMNS = ("id", "g:id", "handle", "url handle", "sku")
 REMOVALS = ("remove", "removed", "delete", "deleted")
@@ -32,6 +33,7 @@ class ChangesFile:
     problems: list[Problem]
     roles: Roles | None
     removed: list[str]
+    described: Counter[str]  # For each removal, its rows that give more than an id.
     skipped: list[str]  # Drafts, and what `keep` and `drop` leave out.
     open_cell: str | None  # The last one, if no line break follows it.
 
@@ -45,23 +47,37 @@ def read_changes(
         if table.ends_mid_line and table.lines and table.lines[-1].doubt:
             raise TableError("ends in mid-line: it looks cut off.")
         removals, table = _apart(table)
-        removed = [id for line in removals for id in _cells(line, id_columns)[:1]]
-        ids = [_cells(line, id_columns) for line in table.lines]
-        if not table.lines:
-            return ChangesFile([], [], None, removed, [], None)
+        goes_by_photo = id_columns == _places(table, _photo_columns(config))[:1]
+
+        def ids_in(line: Line) -> list[str]:
+            return [redact_url(id) if goes_by_photo else id for id in _cells(line, id_columns)]
+
+        removed = [id for line in removals for id in ids_in(line)[:1]]
+        whole_rows = (line for line in removals if sum(map(bool, line.cells)) > 2)
+        described = Counter(id for line in whole_rows for id in ids_in(line)[:1])
+        if not (ids := list(map(ids_in, table.lines))):
+            return ChangesFile([], [], None, removed, described, [], None)
+        named = config.columns
         open_cell = table.lines[-1].cells[-1] if table.ends_mid_line else None
         if not is_export:
             known = {p.id for p in catalog.products.with_ids(id for own in ids for id in own)}
             are_known = [bool(known.intersection(own)) for own in ids]
             table = _with_photos(table, are_known, id_columns[0], config)
-            config = _for_header(table.header, catalog, config, all(are_known))
+            id_column = None if goes_by_photo else table.header[id_columns[0]]
+            config = _for_header(table.header, id_column, catalog, config, all(are_known))
         listing = without_tokens(list_rows(source, table, config), fetcher)
     rows = [_located(row, source, config) for row in listing.rows if isinstance(row, Row)]
     problems = [problem for problem in listing.rows if isinstance(problem, Problem)]
     listed = {name for row in rows for name in (row.id, row.style, *row.skus)}
     skipped = [id for own in ids if listed.isdisjoint(own) for id in own]
     roles = None if is_export else Roles.of(table.header, config)
-    return ChangesFile(rows, problems, roles, removed, skipped, open_cell)
+    if roles and named.stock and not config.columns.stock:  # Another column would be a guess.
+        roles.single.pop("stock", None)
+    return ChangesFile(rows, problems, roles, removed, described, skipped, open_cell)
+
+
+def _photo_columns(config: CatalogConfig) -> list[str]:
+    return config.columns.image or ["image"]
 
 
 def _places(table: Table, names: Collection[str]) -> list[int]:
@@ -75,7 +91,7 @@ def _cells(line: Line, places: Sequence[int]) -> list[str]:
 
 def _id_columns(table: Table, config: CatalogConfig, is_export: bool) -> list[int]:
     """Without an id, a product goes by its photo, as in an export."""
-    own = [config.columns.id or "id", *(config.columns.image or ["image"])]
+    own = [config.columns.id or "id", *_photo_columns(config)]
     places = _places(table, EXPORTS_ID_COLUMNS) if is_export else _places(table, own)[:1]
     if not (places := places or _places(table, EXPORTS_ID_COLUMNS)[:1]):
         raise TableError(f"has no column {own[0]!r} to tell products by.")
@@ -98,7 +114,7 @@ def _apart(table: Table) -> tuple[list[Line], Table]:
 
 def _with_photos(table: Table, are_known: Sequence[bool], id: int, config: CatalogConfig) -> Table:
     """A known product needs none, and in Kaggle's layout a photo is named after its product."""
-    names, header = config.columns.image or ["image"], table.header
+    names, header = _photo_columns(config), table.header
     is_kaggle = (
         Path(config.source).name == KAGGLE_TABLE or Path(config.source, KAGGLE_TABLE).exists()
     )
@@ -116,7 +132,7 @@ def _with_photos(table: Table, are_known: Sequence[bool], id: int, config: Catal
 
 
 def _for_header(
-    header: Sequence[str], catalog: Catalog, config: CatalogConfig, are_known: bool
+    header: Sequence[str], id: str | None, catalog: Catalog, config: CatalogConfig, are_known: bool
 ) -> CatalogConfig:
     """Less the columns that the file lacks. A new product must still pass `keep` and `drop`."""
     present = set(map(normalize, header))
@@ -124,14 +140,14 @@ def _for_header(
     def among(names: Collection[str]) -> list[str]:
         return [name for name in names if normalize(name) in present]
 
-    named = dict(config.columns) | {"label": config.columns.label or catalog.label_column}
+    named = dict(config.columns) | {"id": id, "label": config.columns.label or catalog.label_column}
     columns = {
         role: name for role, name in named.items() if role != "image" and among([name or ""])
     }
     update: dict[str, object] = {
         "columns": Columns(**columns, image=among(config.columns.image)),
         "show": among([*config.show, *catalog.products.columns()]),
-        "hide": among(config.hide),
+        "hide": among([*config.hide, *catalog.private_columns]),
     }
     for key, rules in {"keep": config.keep, "drop": config.drop}.items() if are_known else ():
         update[key] = {name: rules[name] for name in among(rules)}

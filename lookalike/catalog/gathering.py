@@ -47,7 +47,7 @@ def gather(
             reason = f"id {row.id!r} came before ({earlier.where}), with another label or split"
             problems.append(Problem("repeated id", reason, row.where, left_out=True, id=row.id))
         else:
-            products[row.id] = _merged(earlier, row, photo)
+            products[row.id] = merged_with(earlier, row, photo)
             if row.where != earlier.where and row.id not in repeats:
                 reason = f"id {row.id!r} came before ({earlier.where}): they make one product"
                 problems.append(Problem("repeated id", reason, row.where, id=row.id))
@@ -101,7 +101,7 @@ def _differ(one: str | None, other: str | None) -> bool:
     return bool(one and other and one != other)
 
 
-def _merged(product: Product, row: Row, photo: Photo) -> Product:
+def merged_with(product: Product, row: Row, photo: Photo) -> Product:
     """A later row adds its photo, and fills what the earlier ones left empty."""
     return replace(
         product,

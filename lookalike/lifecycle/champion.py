@@ -83,7 +83,8 @@ class Champion:
 
     def reindex(self, aligned: Catalog, cache: FeatureCache) -> Release:
         release = self.release
-        return build_release(aligned, release.models, release.within_class, cache, release.index)
+        earlier = None if aligned.hides_columns_of(self.provenance.catalog) else release.index
+        return build_release(aligned, release.models, release.within_class, cache, earlier)
 
 
 def last_good(registry: Registry) -> Champion | None:

@@ -41,3 +41,16 @@ def test_a_sample_is_bounded_keeps_rare_classes_and_changes_little():
     later = catalog_of(products[60:]).sample(500).products
     assert len({p.id for p in later} - {p.id for p in sample}) < 30
     assert len(catalog_of(products).sample(20_000).products) == 6000
+
+
+def test_a_sample_takes_scarce_labels_whole():
+    products = [product(n, "ab"[n % 2] if n < 400 else None) for n in range(8000)]
+    sample = catalog_of(products).sample(800).products
+    assert (sample.has("label").sum(), 700 < len(sample) < 900) == (400, True)
+
+
+def test_a_column_that_becomes_private_is_no_longer_stored():
+    plain = [product(n) for n in range(100)]
+    earlier = catalog_of([product(0, attributes={"cost": "3"}), *plain[1:]]).stored_over(None)
+    now = catalog_of(plain).model_copy(update={"private_columns": ["cost"]})
+    assert "cost" not in str(now.stored_over(earlier).products.table["attributes"].to_pylist())

@@ -114,3 +114,46 @@ def test_a_shops_export_changes_whole_styles(apply):
     assert len(apply("Handle,action\ntee,remove\n", export)[1].products) == 1
     with pytest.raises(LookalikeError, match="Give all of a style's rows"):
         apply(SHOPIFY + red, export)
+
+
+STYLED = """id,image,label,headline,name,model,status
+1,a.png,Hat,A hat,cost 3,100,on
+2,b.png,Hat,A cap,cost 4,100,on
+3,c.png,Shoe,A shoe,cost 5,200,on
+"""
+SETTINGS = {"columns": {"style": "model", "title": "headline"}, "keep": {"status": ["on"]}}
+
+
+def test_a_private_column_is_not_taken_for_one_that_the_file_lacks(apply):
+    before, after, _ = apply("id,name\n1,cost 9\n", STYLED, **SETTINGS)
+    assert by_id(after) == by_id(before)
+
+
+def test_a_skipped_row_is_not_taken_for_a_style(apply):
+    _, after, _ = apply("id,image,model,status\n100,e.png,300,off\n", STYLED, **SETTINGS)
+    assert sorted(by_id(after)) == ["1", "2", "3"]
+
+
+def test_a_style_is_not_removed_with_what_the_file_adds_to_it(apply):
+    text = "id,image,model,status,action\n200,,,,remove\n9,e.png,200,on,add\n"
+    with pytest.raises(LookalikeError, match="both changes and removes '200'"):
+        apply(text, STYLED, **SETTINGS)
+
+
+def test_a_products_later_rows_only_fill_its_gaps(apply):
+    changed = by_id(apply("id,title,price\na,New,\na,,12\n")[1])["a"]
+    assert (changed.title, changed.attributes["price"], len(changed.photos)) == ("New", "12", 1)
+
+
+def test_a_removal_by_link_tells_no_token(apply):
+    export = "image,label\na.png,Hat\nb.png,Hat\n"
+    [note] = apply("image,action\nhttps://cdn.example/z.jpg?token=SECRET,remove\n", export)[2]
+    assert "SECRET" not in str(note)
+
+
+def test_an_export_takes_prices_by_handle_and_removes_no_style_for_one_row(apply):
+    red, blue = "tee,Tee,Top,Color,Red,9,a.png,a.png\n", "tee,,,,Blue,9,b.png,b.png\n"
+    export = SHOPIFY + red + blue + "cap,Cap,Hat,Size,M,5,c.png,c.png\n"
+    assert by_id(apply("Handle,price\ncap,4\n", export)[1])["cap"].attributes["price"] == "4"
+    with pytest.raises(LookalikeError, match="only some rows of the style 'tee'"):
+        apply(f"{SHOPIFY.strip()},action\n{blue.strip()},remove\n", export)
