@@ -32,8 +32,9 @@ Found = list[list[Product]]
 def search_queries(
     catalog: Catalog, products: Sequence[Product], count: int = MAX_SEARCHES
 ) -> Examples:
-    chosen = np.random.default_rng(0).permutation(len(products))[:count]
-    return catalog.examples([products[n] for n in chosen]).first(count)
+    """Drawn by digest, so that each run has nearly the same, and finds their copies cached."""
+    chosen = sorted(products, key=lambda product: min(product.digests))[:count]
+    return catalog.examples(chosen).first(count)
 
 
 def search_within(

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from lookalike.storage.fingerprints import FileIdentity, file_identity
 from lookalike.storage.home import SCRATCH, home
 
-MIN_MAPPED_BYTES = 2**20
+MIN_MAPPED_BYTES = 2**15  # A mapped file is linked to, where any other is written again.
 
 _mapped: WeakValueDictionary[FileIdentity, Any] = WeakValueDictionary()
 _sources: dict[int, tuple[Path, FileIdentity]] = {}
