@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -42,6 +43,7 @@ class LabelledPredictions:
         present = np.unique(self.truth).tolist()
         return present if len(present) > 1 else []
 
+    @cached_property
     def auc(self) -> dict[int, float]:
         return {
             number: metrics.roc_auc_score(self.truth == number, self.probabilities[:, number])
@@ -67,7 +69,7 @@ def classification_metrics(predictions: LabelledPredictions, groups: Array) -> d
         values[f"precision_{average}"] = precision
         values[f"recall_{average}"] = recall
         values[f"f1_{average}"] = f1
-    if auc := predictions.auc():
+    if auc := predictions.auc:
         values["auc_macro"] = np.mean(list(auc.values()))
         values["auc_weighted"] = np.average(list(auc.values()), weights=np.bincount(truth)[[*auc]])
     return {name: float(value) for name, value in values.items()}
@@ -104,7 +106,7 @@ def per_class(predictions: LabelledPredictions) -> list[dict[str, object]]:
     precision, recall, f1, photos = metrics.precision_recall_fscore_support(
         predictions.truth, predictions.predicted, labels=numbers, average=None, zero_division=0
     )
-    auc = predictions.auc()
+    auc = predictions.auc
     return [
         {
             "class": name,

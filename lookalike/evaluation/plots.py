@@ -17,7 +17,7 @@ MAX_MATRIX_CLASSES = 30
 def plot_roc(predictions: LabelledPredictions, file: Path) -> None:
     figure = Figure(figsize=(7, 6), layout="constrained")
     axes = figure.subplots()
-    auc, photos = predictions.auc(), np.bincount(predictions.truth)
+    auc, photos = predictions.auc, np.bincount(predictions.truth)
     named, legend = sorted(auc, key=lambda number: -photos[number])[:MAX_CURVES], {}
     for number in auc:
         wrong, right, _ = roc_curve(

@@ -7,13 +7,13 @@ import pandas as pd
 
 from lookalike.progress import printable
 
-# For a column of numbers: what a lower and a higher mean mean, and how one is written.
+# For a column of numbers: what a lower and a higher mean mean, and how two are written.
 NUMBERS = {
-    "megapixels": ("are smaller", "are larger", "{:.2g} megapixels"),
-    "aspect": ("are narrower", "are wider", "width over height {:.2f}"),
-    "brightness": ("are darker", "are brighter", "{:.0f} of 255"),
-    "saturation": ("are paler", "are more colourful", "{:.0f} of 255"),
-    "confidence": ("are tagged less surely", "are tagged more surely", "{:.0%}"),
+    "megapixels": ("are smaller", "are larger", "{:.2g} megapixels, against {:.2g}"),
+    "aspect": ("are narrower", "are wider", "width over height {:.2f}, against {:.2f}"),
+    "brightness": ("are darker", "are brighter", "{:.0f} of 255, against {:.0f}"),
+    "saturation": ("are paler", "are more colourful", "{:.0f} of 255, against {:.0f}"),
+    "confidence": ("are tagged less surely", "are tagged more surely", "{:.0%}, against {:.0%}"),
 }
 CATEGORIES = {"label": "are labelled {!r}", "predicted label": "look like {!r}"}
 PROPERTIES = {"megapixels", "aspect", "brightness", "saturation", "familiar"}
@@ -43,7 +43,7 @@ def _findings(
         if name in NUMBERS:
             lower, higher, form = NUMBERS[name]
             change = lower if now.mean() < was.mean() else higher
-            yield f"they {change} ({form.format(now.mean())}, against {form.format(was.mean())})"
+            yield f"they {change} ({form.format(now.mean(), was.mean())})"
         elif name == "familiar":
             shares = (now == "no").mean(), (was == "no").mean()
             yield "{:.0%} are unlike anything that the models know, against {:.0%}".format(*shares)
