@@ -75,10 +75,14 @@ def hand_over_schedule(run_config: RunConfig, cron: Cron) -> str | None:
 
 
 def _configured(name: str, run_config: RunConfig, parameters: dict[str, Any], **more: Any) -> Any:
-    from zenml.utils.source_utils import set_custom_source_root
+    from zenml.utils.source_utils import get_source_root, set_custom_source_root
 
     if not hasattr(sys.modules["__main__"], "__file__"):  # In a notebook, ZenML would find none.
         set_custom_source_root(str(Path.cwd()))
+    # ZenML names modules from its root. From above a checkout, it would import ours a second time.
+    checkout = Path(__file__).resolve().parents[2]
+    if (checkout / "pyproject.toml").exists() and Path(get_source_root()) in checkout.parents:
+        set_custom_source_root(str(checkout))
     pipeline = getattr(import_module(f"pipelines.{name}"), name)
     try:
         given = {"config": run_config.settings, **parameters}
