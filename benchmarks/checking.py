@@ -9,14 +9,14 @@ from tempfile import TemporaryDirectory
 import click
 
 from benchmarks.commands import lookalike
-from benchmarks.large_catalogs import grow, read_rows, write_rows
+from benchmarks.large_catalogs import grow, read_products, write_rows
 
 
 @click.command(help=__doc__)
 @click.option("--data", required=True, type=click.Path(exists=True, path_type=Path))
 @click.option("--sizes", default="12000,120000")
 def main(data: Path, sizes: str) -> None:
-    originals = read_rows(data.absolute() / "myntra/catalog.csv")
+    originals = read_products(data.absolute() / "myntra/catalog.csv")
     with TemporaryDirectory() as scratch:
         for count in map(int, sizes.split(",")):
             rows = grow(originals, Path(scratch), range(count))

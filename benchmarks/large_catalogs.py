@@ -8,14 +8,16 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
+from benchmarks.search import read_rows
+
 MAX_MARGIN, SIZE = 0.2, (96, 96)
 
 Row = dict[str, str]
 
 
-def read_rows(table: Path) -> list[Row]:
-    with table.open(newline="") as file:
-        return [row | {"image": str(table.parent / row["image"])} for row in csv.DictReader(file)]
+def read_products(table: Path) -> list[Row]:
+    """With paths that hold from any folder."""
+    return [row | {"image": str(table.parent / row["image"])} for row in read_rows(table)]
 
 
 def write_rows(table: Path, rows: Iterable[Row]) -> Path:

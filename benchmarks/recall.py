@@ -12,7 +12,7 @@ import click
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.large_catalogs import read_rows
+from benchmarks.large_catalogs import read_products
 from lookalike import load
 from lookalike.environment import prepare_zenml
 from lookalike.index.neighbours import exact_nearest
@@ -35,7 +35,7 @@ def main(data: Path, home: Path) -> None:
     from lookalike.tracking.registry import Registry
     from steps.context import feature_cache
 
-    shop, rows = load(), read_rows(data / "myntra/catalog.csv")
+    shop, rows = load(), read_products(data / "myntra/catalog.csv")
     products = Champion(Registry("lookalike").champion()).provenance.catalog.products
     release, models, cache = shop.release, shop.release.models, feature_cache()
     photos = [Query.of(rows[n]["image"]) for n in np.random.default_rng(0).permutation(len(rows))]

@@ -12,7 +12,8 @@ import click
 import numpy as np
 
 from benchmarks.commands import Measured, folder_bytes, lookalike
-from benchmarks.large_catalogs import read_rows, write_rows
+from benchmarks.large_catalogs import read_products, write_rows
+from benchmarks.search import MYNTRA_OPTIONS
 from lookalike.catalog.sources.disk import find_photos
 from lookalike.environment import prepare_zenml
 
@@ -46,7 +47,7 @@ class Shop:
 @click.option("--keep", type=click.Path(path_type=Path), help="A new folder to work in, and leave.")
 def main(data: Path, keep: Path | None) -> None:
     data, random = data.absolute(), Random(0)
-    every = read_rows(data / "myntra/catalog.csv")
+    every = read_products(data / "myntra/catalog.csv")
     random.shuffle(every)
     new_class = [row for row in every if row["articleType"] == NEW_CLASS]
     others = [row for row in every if row["articleType"] != NEW_CLASS]
@@ -55,8 +56,7 @@ def main(data: Path, keep: Path | None) -> None:
     with TemporaryDirectory() as scratch:
         (folder := keep or Path(scratch)).mkdir(exist_ok=True)
         write_rows((shop := Shop(folder)).table, rows)
-        options = ("--label", "articleType", "--attributes", "baseColour,gender")
-        first = lookalike(shop.home, "train", shop.table, *options)
+        first = lookalike(shop.home, "train", shop.table, *MYNTRA_OPTIONS)
         print(f"train, {len(rows):,} products: {first.seconds:.0f} s, {first.gigabytes:.1f} GB")
         shop.refresh("No change", rows)
 

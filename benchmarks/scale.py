@@ -19,10 +19,10 @@ import requests
 
 from benchmarks.clients import median_milliseconds
 from benchmarks.commands import PROGRAM, folder_bytes, lookalike, serving
-from benchmarks.large_catalogs import Row, grow, read_rows, write_rows
+from benchmarks.large_catalogs import Row, grow, read_products, write_rows
+from benchmarks.search import MYNTRA_OPTIONS
 
 PARTS = ("train", "index", "serve", "refresh")
-COLUMNS = ("--label", "articleType", "--attributes", "baseColour,gender")
 SEARCHES, ROUNDS = 1000, 3
 
 
@@ -33,14 +33,14 @@ SEARCHES, ROUNDS = 1000, 3
 @click.option("--products", default=1_000_000)
 @click.option("--config", default="fast")
 def main(parts: tuple[str, ...], data: Path, work: Path, products: int, config: str) -> None:
-    originals, work = read_rows(data.absolute() / "myntra/catalog.csv"), work.absolute()
+    originals, work = read_products(data.absolute() / "myntra/catalog.csv"), work.absolute()
     home, table = work / f"{Path(config).stem}-{products}", work / f"{products}.csv"
     parts = parts or PARTS
     work.mkdir(exist_ok=True)
     if not table.exists():
         write_rows(table, grow(originals, work, range(products)))
     if "train" in parts:
-        by_step(home, "train", table, "--config", config, *COLUMNS)
+        by_step(home, "train", table, "--config", config, *MYNTRA_OPTIONS)
     if "index" in parts:  # In a process of its own, whose memory goes with it.
         command = [sys.executable, "-m", "benchmarks.recall", "--data", data, "--home", home]
         subprocess.run(list(map(str, command)), check=True)
