@@ -1,8 +1,8 @@
-# MobileNetV3 alone: several times as many photos a second in training, for a few points of accuracy.
+# MobileNetV3 alone, at 160 pixels: many times the photos a second, for a few points of accuracy.
 parameters:
   config:
     name: lookalike
     catalog:
       source: sample:fashion-mnist
     members:
-      - {backbone: mobilenet-v3, layout: true}
+      - {backbone: mobilenet-v3, layout: true, size: 160}

@@ -1,10 +1,12 @@
 """Plots and sheets of how newly trained models tag the test split."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from lookalike.catalog.catalog import Examples
+from lookalike.catalog.products import Photo
 from lookalike.embedding.cache import FeatureCache
 from lookalike.evaluation.classification import LabelledPredictions
 from lookalike.evaluation.explanation import GradCam, clearest_member, overlay
@@ -12,7 +14,9 @@ from lookalike.evaluation.metrics import accuracy
 from lookalike.evaluation.plots import plot_confusion, plot_roc
 from lookalike.evaluation.sheets import COLUMNS, Tile, draw_sheet, in_rows, pictures
 from lookalike.models.classifier import Classifier
+from lookalike.models.heads import BLOCK
 from lookalike.models.model_set import ModelSet
+from lookalike.storage.stored import Array
 
 MISTAKES_SHOWN = 24
 
@@ -30,15 +34,28 @@ def plot_models(
     plot_roc(predictions, folder / "roc.png")
     _draw_mistakes(predictions, test, cache, folder / "confident_mistakes.jpg")
     _draw_explanations(predictions, test, classifier, cache, folder / "grad_cam.jpg")
-    members = classifier.members
-    features = cache.read_all([*(m.encoder for m in members), *models.encoders()], test.photos)
-    alone = {n: member.probabilities(features) for n, member in enumerate(members) if member.head}
+    blocks = [
+        _answers(models, test.photos[start : start + BLOCK], cache)
+        for start in range(0, len(test), BLOCK)
+    ]
+    members, (votes, in_distribution) = classifier.members, zip(*blocks, strict=True)
+    alone = {n: np.vstack([block[n] for block in votes]) for n in votes[0]}
     metrics = {f"accuracy_alone/{members[n].name}": accuracy(alone[n], test.labels) for n in alone}
     if cascade := classifier.cascade:
-        doubted = cascade.doubts(alone[cascade.member], models.outliers.in_distribution(features))
+        doubted = cascade.doubts(alone[cascade.member], np.concatenate(in_distribution))
         metrics["shortcut_share"] = 1 - float(doubted.mean())
         metrics["accuracy_without_shortcut"] = accuracy(classifier.vote({}, alone), test.labels)
     return metrics
+
+
+def _answers(
+    models: ModelSet, photos: Sequence[Photo], cache: FeatureCache
+) -> tuple[dict[int, Array], Array]:
+    """Each member's probabilities, and which photos are in distribution."""
+    members = models.classifier.members
+    features = cache.read_all([*(m.encoder for m in members), *models.encoders()], photos)
+    alone = {n: member.probabilities(features) for n, member in enumerate(members) if member.head}
+    return alone, models.outliers.in_distribution(features)
 
 
 def _draw_mistakes(

@@ -16,9 +16,10 @@ from lookalike.evaluation.sheets import COLUMNS, RIGHT, WRONG, Tile, draw_sheet,
 from lookalike.evaluation.text_search import text_precision
 from lookalike.index.neighbours import exact_nearest
 from lookalike.index.search import SearchParams
+from lookalike.models.heads import BLOCK
 from lookalike.models.model_set import ModelOutputs
 from lookalike.release.contents import Release
-from lookalike.release.predictions import SHARE, predict_photos
+from lookalike.release.predictions import predict_photos
 from lookalike.storage.stored import Array
 
 # Every query scans the index, so without a bound the time would grow with the catalog's square.
@@ -152,8 +153,8 @@ def _baseline_search(
     asked = queries[encoder.key].astype(np.float32)
     width = asked.shape[1] // 2 if _is_dinov2(encoder) else asked.shape[1]
     photos, owners = catalog.photos()[mask[owners]], owners[mask[owners]]
-    starts = range(0, len(photos), SHARE)
-    blocks = (cache.read(encoder, photos[n : n + SHARE])[:, :width] for n in starts)
+    starts = range(0, len(photos), BLOCK)
+    blocks = (cache.read(encoder, photos[n : n + BLOCK])[:, :width] for n in starts)
     depth = min(len(photos), K * int(np.bincount(owners).max()))
     rows = exact_nearest(blocks, asked[:, :width], faiss.METRIC_L2, depth)
     return _products(catalog, [list(dict.fromkeys(own))[:K] for own in owners[rows].tolist()])

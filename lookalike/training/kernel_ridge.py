@@ -5,6 +5,8 @@ Either way, out-of-fold predictions cost little more than one fit.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import iadd
 from typing import NamedTuple
 
 import numpy as np
@@ -70,10 +72,11 @@ class KernelRidge:
                 total[:, len(lower) :] += mapped @ joined[block]
             return total
 
-        def weights(total: Array, columns: slice) -> Array:
-            solved = _solve(
-                _with_ridge(total[:, : len(lower)].copy(), self.ridge), total[:, columns]
+        def weights(parts: Sequence[Array], columns: slice) -> Array:
+            gram, moments = (
+                _total(p[:, own] for p in parts) for own in (slice(len(lower)), columns)
             )
+            solved = _solve(_with_ridge(gram, self.ridge), moments)
             return solve_triangular(lower, solved, lower=True, trans="T", check_finite=False)
 
         rest = np.setdiff1d(np.arange(len(joined)), np.concatenate([[], *self.held_out]))
@@ -81,12 +84,12 @@ class KernelRidge:
         for own in targets:
             columns, missing = slice(start, start := start + own.shape[1]), own.sum(axis=1) == 0
             parts = [s - sums(r[missing[r]]) if missing[r].any() else s for r, s in shared]
-            total, out_of_fold = sum(parts[1:], parts[0]), np.zeros_like(own)
-            for rows, part in zip(self.held_out, parts, strict=False):
-                without = weights(total - part, columns)
+            out_of_fold = np.zeros_like(own)
+            for fold, rows in enumerate(self.held_out):
+                without = weights(parts[:fold] + parts[fold + 1 :], columns)
                 for block in _blocks(rows):
                     out_of_fold[block] = self._kernel(block) @ without
-            yield Solution(weights(total, columns), out_of_fold)
+            yield Solution(weights(parts, columns), out_of_fold)
 
     def _kernel(self, rows: Array) -> Array:
         return similarities(self.points[rows], self.landmarks, self.gamma)
@@ -98,6 +101,11 @@ class KernelRidge:
 
 def _blocks(rows: Array) -> list[Array]:
     return [rows[start : start + BLOCK] for start in range(0, len(rows), BLOCK)]
+
+
+def _total(parts: Iterator[Array]) -> Array:
+    """In place, where `sum` would hold three of them."""
+    return reduce(iadd, parts, next(parts).copy())
 
 
 def _solve(matrix: Array, right: Array) -> Array:
