@@ -15,7 +15,7 @@ import skimage.data
 from PIL import Image
 
 from benchmarks.commands import champion_metrics, lookalike
-from lookalike.storage.fingerprints import checksum
+from lookalike.storage.checksums import checksum
 
 ALTERED, SHOTS, DRAWS = 1000, 5, 3
 MYNTRA_OPTIONS = ("--label", "articleType", "--attributes", "baseColour,gender")

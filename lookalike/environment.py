@@ -28,6 +28,8 @@ FRAMEWORK_DEFAULTS = {
     "MLFLOW_DISABLE_AGENT_HINT": "true",
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
     "MLFLOW_LOGGING_LEVEL": "ERROR",
+    # Or a model would carry the working directory's pyproject.toml and uv.lock, with any login.
+    "MLFLOW_UV_AUTO_DETECT": "false",
     # NumPy and SciPy each bring a pool of threads. Left to spin, the idle one slows the other.
     "OPENBLAS_THREAD_TIMEOUT": "12",
     "TF_CPP_MIN_LOG_LEVEL": "3",

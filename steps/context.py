@@ -10,7 +10,6 @@ from filelock import FileLock
 from zenml import get_step_context
 from zenml.client import Client
 
-import materializers.stored  # noqa: F401 (importing it registers it for all our types)
 from lookalike.catalog.sources.fetcher import Fetcher
 from lookalike.config import Config
 from lookalike.config.secrets import with_secrets
@@ -18,11 +17,11 @@ from lookalike.cpus import limit_threads
 from lookalike.embedding.cache import FeatureCache
 from lookalike.errors import BusyError, LookalikeError
 from lookalike.storage.home import home
-from lookalike.storage.store import Store
 from lookalike.tracking.connection import note_stack_tracker
 from lookalike.tracking.run_lock import acquire_run_lock, heartbeat
 from lookalike.tracking.runs import OUTCOME, Run
 from lookalike.tracking.stalls import watched
+from materializers.stored import store_in  # Importing it registers it for all our types too.
 from steps.alerts import alert, alert_of
 from steps.watchdog import Watch
 
@@ -54,7 +53,7 @@ def tracked(config: Config, is_first: bool = False) -> Iterator[Run]:
 
 def feature_cache() -> FeatureCache:
     stack = Client().active_stack
-    store = Store(stack.artifact_store, f"{stack.artifact_store.path.rstrip('/')}/lookalike")
+    store = store_in(stack.artifact_store)
     return FeatureCache(store, on_one_machine=stack.orchestrator.flavor == "local")
 
 

@@ -31,8 +31,8 @@ def ingest(
     """Read the source, check and hash its photos, and split it; or apply a file of `changes`."""
     with tracked(config, is_first=True) as run:
         run.set_name(changes or config.catalog.source, "refresh" if is_refresh else "train")
-        # Here too, or a run that fails every night would fill the disk.
-        prune_old_runs(run, config)
+        if not changes:  # Here too, or a run that fails every night would fill the disk.
+            prune_old_runs(run, config)
         names = [member.name for member in config.members]
         run.log_parameters(config.without_secrets() | {"members": names})
         champion = last_good(Registry(config.name))

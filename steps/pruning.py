@@ -5,6 +5,7 @@ from contextlib import contextmanager, suppress
 
 import numpy as np
 from zenml.client import Client
+from zenml.utils.io_utils import is_remote
 
 from lookalike.catalog.arrow import keys_of
 from lookalike.catalog.catalog import Catalog
@@ -15,9 +16,11 @@ from lookalike.lifecycle.champion import last_good
 from lookalike.progress import say
 from lookalike.release.predictions import predictions_key
 from lookalike.storage.home import prune_home
+from lookalike.storage.step_outputs import StepOutputs
 from lookalike.tracking.registry import Registry
 from lookalike.tracking.retention import DAY, prune_runs
 from lookalike.tracking.runs import Run
+from materializers.stored import store_in
 from steps.alerts import alert
 from steps.context import feature_cache
 
@@ -56,4 +59,6 @@ def _drop_step_outputs(pipeline_run: str) -> None:
         for step_run in Client().get_pipeline_run(pipeline_run).steps.values():
             for output in step_run.regular_outputs.values():
                 if output.artifact_store_id == store.id and store.exists(output.uri):
+                    if is_remote(output.uri):
+                        StepOutputs(store_in(store)).drop(output.uri)
                     store.rmtree(output.uri)

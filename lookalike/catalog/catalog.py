@@ -109,7 +109,7 @@ class Catalog(Stored):
         return self.examples([product for product in self.on("test") if product.label])
 
     def on(self, *splits: Split) -> list[Product]:
-        return [product for product in self.products if product.split in splits]
+        return self.products.decoded(self.products.are_on(*splits))
 
     def examples(self, products: Sequence[Product]) -> Examples:
         owners = [product for product in products for _ in product.photos]

@@ -14,6 +14,7 @@ from lookalike.embedding.extraction import SEGMENT_BYTES
 from lookalike.embedding.migration import claimed_keys
 from lookalike.embedding.segment import Segment
 from lookalike.storage.segments import is_in
+from lookalike.storage.step_outputs import StepOutputs
 from lookalike.storage.store import PARTIAL, Store
 from lookalike.storage.stored import Array
 
@@ -49,6 +50,7 @@ def prune_cache(cache: FeatureCache, grace_seconds: float) -> None:
 
 
 def _unclaimed(store: Store, keys: set[str]) -> Iterator[str]:
+    yield from StepOutputs(store).unlisted()
     for folder in [*store.names("features"), "graphs", "checkpoints", "photos", "claims"]:
         names = store.names(folder, partial=True)
         stems = Counter(name.rpartition(".")[0] for name in names)

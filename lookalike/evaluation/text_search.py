@@ -1,5 +1,6 @@
 """Scoring search by words, on queries like "Black Men Shoes" that test products' values make."""
 
+import functools
 from collections import Counter
 from collections.abc import Sequence
 
@@ -36,9 +37,10 @@ def text_precision(
     queries = [query for query, _ in described.most_common(MAX_QUERIES) if query]
     cells = {column: catalog.products.cells(column) for column in used}
 
+    @functools.cache
     def having(column: str, value: str) -> Array:
         flags = [normalize(value) in normalized_values(cell) for cell in cells[column].values]
-        return np.array(flags)[cells[column].codes]
+        return np.array(flags).take(cells[column].codes)
 
     texts = [" ".join(value for _, value in query) for query in queries]
     space = release.models.aligned_space
@@ -46,7 +48,7 @@ def text_precision(
     precision = []
     for query, words in zip(queries, map(Words, texts, embeddings, strict=True), strict=True):
         relevant = np.logical_and.reduce([mask, *(having(*pair) for pair in query)])
-        if relevant.any():
+        if count := np.count_nonzero(relevant):
             found = release.ranking.by_text(words, SearchParams(K, mask))
-            precision.append(sum(relevant[m.product] for m in found) / min(K, relevant.sum()))
+            precision.append(sum(relevant[m.product] for m in found) / min(K, count))
     return np.array(precision)

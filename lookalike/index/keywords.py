@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
-from itertools import batched, chain
+from itertools import accumulate, batched, chain
 from math import log1p
 from typing import Self
 
@@ -93,10 +93,10 @@ class KeywordIndex:
 
     def __init__(self, segments: Sequence[KeywordSegment], rows: Array) -> None:
         lengths = np.concatenate([segment.lengths for segment in segments])
-        ends = np.cumsum([len(segment.lengths) for segment in segments])
-        products = np.split(inverse(rows, len(lengths)), ends[:-1])
-        self._segments = list(zip(segments, products, strict=True))
-        relative = lengths[rows] / max(lengths[rows].mean(), 1e-9)
+        starts = accumulate((len(segment.lengths) for segment in segments), initial=0)
+        self._segments, self._rows = list(zip(segments, starts, strict=False)), rows
+        self._is_live = inverse(rows, len(lengths)) != ABSENT
+        relative = lengths / max(lengths[rows].mean(), 1e-9)
         self._saturations = (K1 * (1 - B + B * relative)).astype(np.float32)
 
     def scores(self, text: str) -> Array:
@@ -105,25 +105,27 @@ class KeywordIndex:
         That is taken against a text of usual length with every word, and squared, so that a stray
         part of a word counts for little.
         """
-        by_word, size = list(map(_trigrams, words(text))), len(self._saturations)
+        by_word, stored = list(map(_trigrams, words(text))), len(self._saturations)
         postings = {trigram: self._postings(trigram) for trigram in sorted(set(chain(*by_word)))}
+        having = {t: np.count_nonzero(self._is_live.take(own[0])) for t, own in postings.items()}
         # A word that no product's text has, such as a synonym, mustn't drown the brand beside it.
-        occurring = {trigram for trigram, (products, _) in postings.items() if len(products)}
-        known = [own for own in by_word if 2 * sum(t in occurring for t in own) > len(own)]
-        bm25, held, whole = np.zeros(size, np.float32), np.zeros(size, np.int16), 1e-9
+        known = [own for own in by_word if 2 * sum(having[t] > 0 for t in own) > len(own)]
+        bm25, held, whole = np.zeros(stored, np.float32), np.zeros(stored, np.int16), 1e-9
         for trigram in sorted(set(chain(*known)) or postings):
-            products, counts = postings[trigram]
-            idf = log1p((size - len(products) + 0.5) / (len(products) + 0.5))
-            bm25[products] += idf * (counts / (counts + self._saturations[products]))
-            held[products] += 1
+            rows, counts = postings[trigram]
+            idf = log1p((len(self._rows) - having[trigram] + 0.5) / (having[trigram] + 0.5))
+            np.add.at(bm25, rows, idf * (counts / (counts + self._saturations.take(rows))))
+            np.add.at(held, rows, np.int16(1))
             whole += idf / (1 + K1)
-        return (np.minimum(bm25 / whole, 1) ** 2 + (held == max(len(postings), 1))) / 2
+        scores = (np.minimum(bm25 / whole, 1) ** 2 + (held == max(len(postings), 1))) / 2
+        return scores.take(self._rows)
 
     def _postings(self, trigram: str) -> tuple[Array, Array]:
+        """By stored row, with those of products that are gone."""
         parts = [
-            (products[rows], counts)
-            for segment, products in self._segments
+            (rows + np.intp(start), counts)
+            for segment, start in self._segments
             for rows, counts in [segment.postings(trigram)]
         ]
-        products, counts = map(np.concatenate, zip(*parts, strict=True))
-        return products[is_live := products != ABSENT], counts[is_live]
+        rows, counts = map(np.concatenate, zip(*parts, strict=True))
+        return rows, counts

@@ -1,12 +1,12 @@
 """Gathering what the gate decides on."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from lookalike.catalog.catalog import Catalog
 from lookalike.catalog.names import normalize
-from lookalike.catalog.products import LABEL
+from lookalike.catalog.products import LABEL, Product
 from lookalike.catalog.split import related_groups
 from lookalike.config import Config
 from lookalike.embedding.cache import FeatureCache
@@ -46,14 +46,15 @@ def gather_evidence(
     if champion and version.from_sample and not champion.from_sample:
         return Evidence(champion=champion.version, is_sample_against_real=True)
     whole, catalog = catalog, catalog.sample(plan.sample_size(config))
-    metrics, training = registry.metrics(version), catalog.on("train", "validation")
+    metrics, test = registry.metrics(version), catalog.on("test")
+    training = len(catalog.products) - len(test)
     evidence = Evidence(
         champion=champion.version if champion else None,
         has_new_models=plan.retrains,
         smoke_test_failure=fails_in_new_process(registry.folder(version)),
-        is_tested=bool(catalog.on("test") and training),
-        scores=list(_scores(release, catalog, metrics, {})),
-        products_a_class=len(training) / max(1, len(catalog.classes)),
+        is_tested=bool(test and training),
+        scores=list(_scores(release, test, metrics, {})),
+        products_a_class=training / max(1, len(catalog.classes)),
     )
     if not champion or champion.from_sample or evidence.smoke_test_failure:
         return evidence
@@ -73,7 +74,7 @@ def gather_evidence(
             lost = _lost_attributes(release, baseline, catalog, config)
     else:  # The same models, or a champion of which only the record is left.
         names = ({"accuracy": "accuracy"} if plan.retrains else {}) | RECORDED
-        groups = len(related_groups(catalog.on("test")))
+        groups = len(related_groups(test))
         measures = [
             Measure.unpaired(names[key], metrics[key], recorded[key], groups, RECORDED_MARGIN)
             for key in names
@@ -85,18 +86,18 @@ def gather_evidence(
         is_tested=is_tested,
         champion_is_tested=not recorded.keys().isdisjoint(RECORDED),
         lost_attributes=lost,
-        scores=list(_scores(release, catalog, metrics, recorded)),
+        scores=list(_scores(release, test, metrics, recorded)),
         measures=measures,
     )
 
 
 def _scores(
-    release: Release, catalog: Catalog, metrics: Metrics, recorded: Metrics
+    release: Release, test: Sequence[Product], metrics: Metrics, recorded: Metrics
 ) -> Iterator[ColumnScore]:
     for column in release.models.values:
-        products = [product for product in catalog.on("test") if product.values_of(column)]
+        products = [product for product in test if product.values_of(column)]
         if products and (key := accuracy_metric(column)) in metrics:
-            photos = catalog.examples(products).products
+            photos = [product for product in products for _ in product.photos]
             counts = Counter(value for product in photos for value in product.values_of(column))
             yield ColumnScore(
                 release.products.name_of(column),

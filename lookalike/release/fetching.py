@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from mlflow.artifacts import download_artifacts
 
 from lookalike.release.folder import read_manifest
-from lookalike.storage.fingerprints import checksum
+from lookalike.storage.checksums import checksum
 from lookalike.storage.mapped import link_or_copy
 
 

@@ -14,7 +14,7 @@ from lookalike.release import migration
 from lookalike.release.contents import Release
 from lookalike.release.manifest import CONTENTS, FORMAT, MANIFEST, PROVENANCE, Manifest
 from lookalike.release.provenance import Provenance
-from lookalike.storage.fingerprints import checksum
+from lookalike.storage.checksums import checksum
 from lookalike.storage.stored import Content, Write
 
 

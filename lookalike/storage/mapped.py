@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from lookalike.storage.fingerprints import FileIdentity, file_identity
+from lookalike.storage.checksums import FileIdentity, file_identity
 from lookalike.storage.home import SCRATCH, home
 
 MIN_MAPPED_BYTES = 2**15  # A mapped file is linked to, where any other is written again.

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import batched, chain
+from itertools import batched, chain, compress
 from typing import Any, ClassVar, Self, overload
 
 import numpy as np
@@ -85,6 +85,11 @@ class Records[Record](Stored, Sequence[Record]):
 
     def numbers(self, column: str) -> Array:
         return self.table[column].to_numpy()[self.rows]
+
+    def decoded(self, flags: Array) -> list[Record]:
+        """The flagged records. A few of many are read alone, and the rest are left in Arrow."""
+        are_few = 2 * np.count_nonzero(flags) < len(self) and "_decoded" not in vars(self)
+        return list(self[flags] if are_few else compress(self, flags))
 
     def batches(self) -> Iterator[pa.Table]:
         return (take(self.table, self.rows[n : n + BATCH]) for n in range(0, len(self), BATCH))

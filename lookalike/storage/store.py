@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from io import BytesIO
 from pathlib import Path
+from shutil import copyfileobj
 from typing import IO, Any, Protocol
 from uuid import uuid4
 
@@ -48,17 +49,16 @@ class Store:
             return file.read()
 
     def write(self, name: str, content: bytes | memoryview) -> None:
-        path = f"{self._root}/{name}"
-        partial = f"{path}.{uuid4().hex}{PARTIAL}"
-        self._files.makedirs(path.rpartition("/")[0])
-        try:
-            with self._files.open(partial, "wb") as file:
-                file.write(content)
-        except Exception:
-            with suppress(Exception):  # On a full disk, it holds the room that the next run needs.
-                self._files.remove(partial)
-            raise
-        self._files.rename(partial, path, overwrite=True)
+        with self._replacing(name) as file:
+            file.write(content)
+
+    def upload(self, name: str, source: Path) -> None:
+        with source.open("rb") as content, self._replacing(name) as file:
+            copyfileobj(content, file, REMOTE_BLOCK_BYTES)
+
+    def download(self, name: str, target: Path) -> None:
+        with self._files.open(f"{self._root}/{name}", "rb") as content, target.open("wb") as file:
+            copyfileobj(content, file, REMOTE_BLOCK_BYTES)
 
     def remove(self, name: str) -> None:
         self._files.remove(f"{self._root}/{name}")
@@ -77,6 +77,20 @@ class Store:
     def writing(self, name: str) -> Iterator[IO[bytes]]:
         yield (buffer := BytesIO())
         self.write(name, buffer.getbuffer())
+
+    @contextmanager
+    def _replacing(self, name: str) -> Iterator[IO[bytes]]:
+        path = f"{self._root}/{name}"
+        partial = f"{path}.{uuid4().hex}{PARTIAL}"
+        self._files.makedirs(path.rpartition("/")[0])
+        try:
+            with self._files.open(partial, "wb") as file:
+                yield file
+        except Exception:
+            with suppress(Exception):  # On a full disk, it holds the room that the next run needs.
+                self._files.remove(partial)
+            raise
+        self._files.rename(partial, path, overwrite=True)
 
 
 class LocalFiles:

@@ -19,7 +19,7 @@ from pydantic import (
     ValidationInfo,
 )
 
-from lookalike.storage.fingerprints import checksum
+from lookalike.storage.checksums import checksum
 from lookalike.storage.mapped import link_or_copy, read_array, read_table, source_of, write_table
 
 CONTENTS = "contents.json"

@@ -9,7 +9,8 @@ from huggingface_hub import hf_hub_download
 
 from lookalike.config.backbones import BACKBONES, DETECTOR, Hub
 from lookalike.errors import LookalikeError
-from lookalike.storage.fingerprints import checksum, fingerprint
+from lookalike.storage.checksums import checksum
+from lookalike.storage.fingerprints import fingerprint
 from lookalike.storage.home import home
 from lookalike.storage.moves import all_moves
 
