@@ -11,6 +11,7 @@ import numpy as np
 import openvino
 
 from lookalike.cpus import cpu_limit
+from lookalike.embedding.avx2 import has_only_avx2, use_convolutions
 from lookalike.errors import LookalikeError
 from lookalike.storage.stored import Array, Content
 
@@ -75,7 +76,10 @@ class CompiledGraph:
         self._weights = np.frombuffer(graph.weights or b" ", np.uint8)
         shared = self._weights.flags.writeable
         weights = openvino.Tensor(self._weights, shared_memory=True) if shared else graph.weights
-        compiled = core.compile_model(core.read_model(bytes(graph.topology), weights), "CPU", hints)
+        model = core.read_model(bytes(graph.topology), weights)
+        if has_only_avx2():
+            use_convolutions(model)
+        compiled = core.compile_model(model, "CPU", hints)
         streams = compiled.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS")
         self._workers = ThreadPoolExecutor(streams)
         self._idle: SimpleQueue[openvino.InferRequest] = SimpleQueue()

@@ -1,7 +1,7 @@
 """The product table's columns, by each product's position."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -15,6 +15,7 @@ from lookalike.storage.segments import dictionary_encode
 from lookalike.storage.stored import Array
 
 EMPTY = 0
+CACHED_CELLS = 1024  # Most columns have few distinct cells, and Arrow is slow to give one.
 
 
 @dataclass(frozen=True)
@@ -43,9 +44,10 @@ class Column:
     def __init__(self, cells: pa.ChunkedArray, rows: Array, are_prices: bool) -> None:
         values, self.codes = dictionary_encode(cells, rows)
         self.values, self._are_prices = Strings(values, range(len(values))), are_prices
+        self._text = lru_cache(CACHED_CELLS)(self.values.text)
 
     def __getitem__(self, product: int) -> str:
-        return self.values.text(self.codes[product])
+        return self._text(self.codes.item(product))
 
     @property
     def numbers(self) -> Array:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from inspect import signature
 from io import BytesIO
-from typing import Annotated, cast
+from typing import Annotated
 from urllib.parse import quote
 
 from anyio import CapacityLimiter, to_thread
@@ -12,7 +12,7 @@ from fastapi import Query as Parameter
 from PIL.Image import Image
 from starlette.convertors import PathConvertor, register_url_convertor
 
-from lookalike.errors import PhotoError
+from lookalike.errors import PhotoError, unknown_product
 from lookalike.photos.box import Box
 from lookalike.photos.budget import PixelBudget
 from lookalike.release.answers import (
@@ -104,6 +104,16 @@ def create_api(champion: Champion, threads: int, explain: Explain | None) -> API
         PHOTOS.labels(str(is_unsure).lower()).inc()
         return found
 
+    async def cached(live: Live, query: Query, asked: Options) -> Response:
+        def search() -> Lookalikes | TextResults:
+            [found] = live.shop.iter_search([query], asked)
+            if isinstance(found, Failure):
+                raise unknown_product(str(query.id))
+            return found
+
+        content = await live.responses.json((query.id, query.text, asked), search)
+        return Response(content, media_type="application/json")
+
     @api.post("/tag", dependencies=only("box"))
     async def tag(live: Serving, photo: UploadFile, box: BoxText = None) -> Tag:
         """What the photo shows."""
@@ -123,10 +133,10 @@ def create_api(champion: Champion, threads: int, explain: Explain | None) -> API
             return await answer(lambda: live.shop.iter_outfits([query(photo, box, text)], asked))
         return await answer(lambda: live.shop.iter_search([query(photo, box, text)], asked))
 
-    @api.get("/search", dependencies=only("text", *options))
-    def search_by_words(live: Serving, asked: Asked, text: str) -> TextResults:
+    @api.get("/search", dependencies=only("text", *options), response_model=TextResults)
+    async def search_by_words(live: Serving, asked: Asked, text: str) -> Response:
         """The k products that the words describe best."""
-        return cast(TextResults, next(live.shop.iter_search([Query(text=text)], asked)))
+        return await cached(live, Query(text=text), asked)
 
     @api.post("/explain", dependencies=only("box"), response_class=Response)
     async def explanation(live: Serving, photo: UploadFile, box: BoxText = None) -> Response:
@@ -151,12 +161,15 @@ def create_api(champion: Champion, threads: int, explain: Explain | None) -> API
         return await to_thread.run_sync(lambda: preview(read(photo), budget), limiter=working)
 
     # With the id as a parameter too: no path can hold the ids `.` and `..`.
-    @api.get("/products/similar", dependencies=only("id", "text", *options))
-    @api.get("/products/{id:product}/similar", dependencies=only("text", *options))
-    def similar(live: Serving, asked: Asked, id: str, text: Words = None) -> Similar:
+    @api.get("/products/similar", dependencies=only("id", "text", *options), response_model=Similar)
+    @api.get(
+        "/products/{id:product}/similar",
+        dependencies=only("text", *options),
+        response_model=Similar,
+    )
+    async def similar(live: Serving, asked: Asked, id: str, text: Words = None) -> Response:
         """The k products that look most like this one."""
-        live.shop.release.position(id)
-        return cast(Similar, next(live.shop.iter_search([Query(id=id, text=text)], asked)))
+        return await cached(live, Query(id=id, text=text), asked)
 
     @api.get("/products/thumbnail", dependencies=only("id"), response_class=Response)
     @api.get("/products/{id:product}/thumbnail", dependencies=only(), response_class=Response)

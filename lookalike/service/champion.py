@@ -1,7 +1,7 @@
 """The release that is being served, and keeping it up to date."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from threading import Lock, Thread
 from time import monotonic, sleep
@@ -15,6 +15,7 @@ from lookalike.release.folder import check_release
 from lookalike.release.shop import Shop
 from lookalike.service.connections import stop_pooling_sqlite
 from lookalike.service.metrics import FAILING, UNMATCHED, UNMATCHED_RULES, VERSION
+from lookalike.service.response_cache import ResponseCache
 from lookalike.service.settings import ServiceSettings
 from lookalike.tracking.registry import Registry, Version
 
@@ -27,6 +28,8 @@ class Live:
 
     version: Version
     shop: Shop
+    # Not an argument, so that a copy under other rules starts with an empty one.
+    responses: ResponseCache = field(default_factory=ResponseCache, init=False)
 
 
 class Champion:

@@ -182,9 +182,14 @@ def test_the_service_hides_stock_logs_queries_and_refuses_a_damaged_release(dail
         def first():
             return client.post("/v1/search", files=HAT).json()["results"][0]["id"]
 
-        assert {first() for _ in range(12)} == {"hat-1"}
+        def similar():
+            answer = client.get("/v1/products/hat-0/similar?k=99&all_colours=true").json()
+            return [result["id"] for result in answer["results"]]
+
+        assert {first() for _ in range(12)} == {"hat-1"} and "hat-1" in similar()
         hidden.write_text("\ufeffhat-1\r\nunknown\r\n")
         wait_for(lambda: first() != "hat-1")
+        assert "hat-1" not in similar()  # Though that answer was cached.
         wait_for(lambda: logged_queries(registry.champion()))
 
         damaged = contents_file(registry.folder(registry.version(7)))
