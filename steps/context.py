@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from time import perf_counter
 
-import pyarrow as pa
 from filelock import FileLock
 from zenml import get_step_context
 from zenml.client import Client
@@ -17,6 +16,7 @@ from lookalike.cpus import limit_threads
 from lookalike.embedding.cache import FeatureCache
 from lookalike.errors import BusyError, LookalikeError
 from lookalike.storage.home import home
+from lookalike.storage.mapped import release_freed_memory
 from lookalike.tracking.connection import note_stack_tracker
 from lookalike.tracking.run_lock import acquire_run_lock, heartbeat
 from lookalike.tracking.runs import OUTCOME, Run
@@ -31,9 +31,7 @@ def tracked(config: Config, is_first: bool = False) -> Iterator[Run]:
     """The pipeline's parent run, which gets this step's time, or its failure."""
     started, context, run = perf_counter(), get_step_context(), None
     limit_threads()
-    # Steps may share a process, and allocators keep what the step before has freed.
-    for pool in (pa.default_memory_pool(), pa.system_memory_pool()):
-        pool.release_unused()
+    release_freed_memory()  # Steps may share a process.
     try:
         with _watched(config):
             follow_stack_tracker()

@@ -16,6 +16,7 @@ from lookalike.lifecycle.champion import last_good
 from lookalike.progress import say
 from lookalike.release.predictions import predictions_key
 from lookalike.storage.home import prune_home
+from lookalike.storage.segments import is_in
 from lookalike.storage.step_outputs import StepOutputs
 from lookalike.tracking.registry import Registry
 from lookalike.tracking.retention import DAY, prune_runs
@@ -36,10 +37,8 @@ def prune_unused_features(catalog: Catalog, encoders: Encoders, config: Config) 
         cache, registry = feature_cache(), Registry(config.name)
         if champion := last_good(registry):
             used = [*encoders.all(), *champion.models.networks(), predictions_key(champion.models)]
-            photos = np.union1d(
-                *(keys_of(c.photos()) for c in (catalog, champion.provenance.catalog))
-            )
-            claim(cache.store, config.name, used, photos)
+            todays, served = (keys_of(c.photos()) for c in (catalog, champion.provenance.catalog))
+            claim(cache.store, config.name, used, np.append(todays, served[~is_in(served, todays)]))
         prune_cache(cache, config.keep.cache_days * DAY)
 
 

@@ -15,11 +15,12 @@ from lookalike.catalog.products import LABEL, Photo, Problem, Product
 from lookalike.storage.addresses import redact_url
 from lookalike.storage.fingerprints import hash64
 from lookalike.storage.mapped import spill_table
-from lookalike.storage.records import Records, decode_columns
-from lookalike.storage.segments import ABSENT, dictionary_encode, index_in, reuse_rows
+from lookalike.storage.records import BATCH, Records, decode_columns
+from lookalike.storage.segments import ABSENT, dictionary_encode, index_in, reuse_rows, take
 from lookalike.storage.stored import Array, ranges
 
 TEXT, KEY = pa.string(), pa.int64()
+PAIRS = pa.list_(pa.struct([("name", TEXT), ("cell", TEXT)]))
 FIELDS = {kind: [field.name for field in fields(kind)] for kind in (Photo, Problem, Product)}
 
 
@@ -135,21 +136,25 @@ class Products(Records[Product]):
         return self.table[field].is_valid().to_numpy()[self.rows]
 
     def field(self, name: str) -> Cells:
-        return self._cells(self.table[name])
+        return _cells(self.table[name], self.rows)
 
     def cells(self, column: str) -> Cells:
         if column == LABEL:
             return self.field("label")
-        return self._cells(pc.map_lookup(self.table["attributes"], column, "first"))
+        # Several times as fast as `map_lookup`.
+        pairs = pc.list_flatten(lists := self.table["attributes"].cast(PAIRS))
+        is_own = pc.equal(pc.struct_field(pairs, "name"), column)
+        texts = pc.struct_field(pairs, "cell").filter(is_own)
+        ends = np.cumsum(pc.list_value_length(lists).to_numpy())
+        places = np.full(len(lists), len(texts), np.int32)
+        places[ends.searchsorted(np.flatnonzero(is_own.to_numpy()), "right")] = np.arange(
+            len(texts)
+        )
+        return _cells(pa.chunked_array([*texts.chunks, pa.nulls(1, TEXT)]), places[self.rows])
 
     def columns(self) -> list[str]:
         """The attributes that any of these has, in the order in which they come."""
-        pairs = pa.list_(pa.struct([("name", TEXT), ("cell", TEXT)]))
-        lists = self.table["attributes"].cast(pairs)
-        counts = pc.list_value_length(lists).to_numpy()
-        rows = ranges((np.cumsum(counts) - counts)[self.rows], counts[self.rows])
-        names, codes = dictionary_encode(pc.struct_field(pc.list_flatten(lists), "name"), rows)
-        return [names[code].as_py() for code in pc.unique(codes).to_pylist()]
+        return list(self._columns)
 
     def positions(self, ids: Iterable[str]) -> Array:
         """ABSENT for an id that none has."""
@@ -194,9 +199,16 @@ class Products(Records[Product]):
             for p in cls._decode(batch)
         ).table
 
-    def _cells(self, texts: pa.ChunkedArray) -> Cells:
-        values, codes = dictionary_encode(texts, self.rows)
-        return Cells(values.to_pylist(), codes)
+    @cached_property
+    def _columns(self) -> list[str]:
+        """Usually the first batch has them all, and the rest needn't be read."""
+        attributes, found = self.table.select(["attributes"]), dict[str, None]()
+        stored = _attribute_names(attributes) if len(self) > BATCH else None
+        for start in range(0, len(self), BATCH):
+            found |= _attribute_names(take(attributes, self.rows[start : start + BATCH]))
+            if found == stored:
+                break
+        return list(found)
 
     @cached_property
     def _stored_counts(self) -> Array:
@@ -205,6 +217,16 @@ class Products(Records[Product]):
 
 def _photo_table(products: pa.Table) -> pa.Table:
     return pa.table(pc.list_flatten(products["photos"]).flatten(), schema=Photos.SCHEMA)
+
+
+def _cells(texts: pa.ChunkedArray, rows: Array) -> Cells:
+    values, codes = dictionary_encode(texts, rows)
+    return Cells(values.to_pylist(), codes)
+
+
+def _attribute_names(products: pa.Table) -> dict[str, None]:
+    pairs = products["attributes"].cast(PAIRS)
+    return dict.fromkeys(pc.unique(pc.struct_field(pc.list_flatten(pairs), "name")).to_pylist())
 
 
 def _fingerprint(p: Product) -> int:

@@ -52,9 +52,9 @@ class FeatureCache:
 
     def missing(self, encoders: Iterable[Encoder], photos: Sequence[Photo]) -> Array:
         """A flag for each photo that any of the encoders lacks."""
-        keys, flags = keys_of(photos), np.zeros(len(photos), bool)
+        order, flags = np.argsort(keys := keys_of(photos)), np.zeros(len(photos), bool)
         for encoder in encoders:
-            pending = np.flatnonzero(~flags)
+            pending = order[~flags[order]]
             for variant in (encoder, encoder.f32_fallback()):
                 pending = pending[self._key_index(variant).find(keys[pending]) == ABSENT]
             flags[pending] = True

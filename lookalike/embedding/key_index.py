@@ -28,9 +28,12 @@ class KeyIndex:
             return self
         added = np.concatenate(list(new.values()))
         order = np.argsort(added).astype(np.int32)
+        sizes = self.sizes | {name: len(keys) for name, keys in new.items()}
+        if not self.sizes:
+            return type(self)(sizes, added[order], order)
         places = np.searchsorted(self.keys, added[order])
         return type(self)(
-            self.sizes | {name: len(keys) for name, keys in new.items()},
+            sizes,
             np.insert(self.keys, places, added[order]),
             np.insert(self.rows, places, len(self.rows) + order),
         )
@@ -39,7 +42,8 @@ class KeyIndex:
         """Each key's row, or ABSENT."""
         rows = np.full(len(keys), ABSENT, np.int32)
         if len(self.keys):
-            order = np.argsort(keys)  # In order, a search finds its way in the processor's cache.
+            # In order, a search finds its way in the processor's cache.
+            order = slice(None) if (keys[:-1] <= keys[1:]).all() else np.argsort(keys)
             places = np.searchsorted(self.keys, keys[order]).clip(max=len(self.keys) - 1)
             rows[order] = np.where(self.keys[places] == keys[order], self.rows[places], ABSENT)
         return rows

@@ -1,8 +1,9 @@
 """Scoring search by words, on queries like "Black Men Shoes" that test products' values make."""
 
-import functools
 from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 
@@ -16,7 +17,8 @@ from lookalike.index.text import Words
 from lookalike.release.contents import Release
 from lookalike.storage.stored import Array
 
-MAX_QUERIES, MAX_ATTRIBUTES, K = 50, 2, 10
+MIN_QUERIES, MAX_QUERIES, MAX_ATTRIBUTES, K = 10, 50, 2, 10
+MAX_SCORED = 10**7  # Keywords score every product, so a large catalog gets fewer queries.
 
 
 def text_precision(
@@ -34,21 +36,24 @@ def text_precision(
         tuple((c, values[0]) for c in used if (values := values_in(product.value_of(c) or "")))
         for product in tested
     )
-    queries = [query for query, _ in described.most_common(MAX_QUERIES) if query]
-    cells = {column: catalog.products.cells(column) for column in used}
+    count = int(np.clip(MAX_SCORED // len(mask), MIN_QUERIES, MAX_QUERIES))
+    queries = [query for query, _ in described.most_common(count) if query]
+    texts = [" ".join(value for _, value in query) for query in queries]
+    space = release.models.aligned_space
+    embeddings = cache.embed_texts(space.text, texts) if space and texts else [None] * len(texts)
+    search = partial(release.ranking.by_text, params=SearchParams(K, mask))
+    with ThreadPoolExecutor(1) as pool:  # Arrow reads the columns on another core.
+        reading = pool.map(catalog.products.cells, used)
+        results = list(map(search, map(Words, texts, embeddings, strict=True)))
+        cells = dict(zip(used, reading, strict=True))
 
-    @functools.cache
     def having(column: str, value: str) -> Array:
         flags = [normalize(value) in normalized_values(cell) for cell in cells[column].values]
         return np.array(flags).take(cells[column].codes)
 
-    texts = [" ".join(value for _, value in query) for query in queries]
-    space = release.models.aligned_space
-    embeddings = cache.embed_texts(space.text, texts) if space and texts else [None] * len(texts)
     precision = []
-    for query, words in zip(queries, map(Words, texts, embeddings, strict=True), strict=True):
+    for query, found in zip(queries, results, strict=True):
         relevant = np.logical_and.reduce([mask, *(having(*pair) for pair in query)])
-        if count := np.count_nonzero(relevant):
-            found = release.ranking.by_text(words, SearchParams(K, mask))
-            precision.append(sum(relevant[m.product] for m in found) / min(K, count))
+        if possible := min(K, int(relevant.sum())):
+            precision.append(sum(relevant[match.product] for match in found) / possible)
     return np.array(precision)

@@ -4,11 +4,11 @@ from functools import cached_property
 
 import numpy as np
 
-from lookalike.index.keywords import KeywordIndex, KeywordSegment
+from lookalike.index.keywords import KeywordBlock, KeywordIndex
 from lookalike.index.neighbours import NearestNeighbours
 from lookalike.index.product_table import ProductTable, TableSegment
 from lookalike.index.search import SearchIndex
-from lookalike.index.text import TextIndex, keyword_segment
+from lookalike.index.text import TextIndex, keywords_of
 from lookalike.index.vectors import VectorIndex
 from lookalike.storage.stored import Rows, Stored, ranges
 
@@ -19,7 +19,7 @@ class IndexSegment(Stored):
     table: TableSegment
     neighbours: NearestNeighbours
     aligned: NearestNeighbours | None = None
-    keywords: KeywordSegment | None = None  # Releases of format 1 have none.
+    keywords: list[KeywordBlock] = []  # Releases of format 1 have none.
 
 
 class Index(Stored):
@@ -44,7 +44,7 @@ class Index(Stored):
 
     @cached_property
     def by_text(self) -> TextIndex:
-        keywords = [s.keywords or keyword_segment(s.table) for s in self.segments]
+        keywords = [block for s in self.segments for block in s.keywords or keywords_of(s.table)]
         aligned = [s.aligned for s in self.segments if s.aligned is not None]
         vectors = VectorIndex(aligned, self.rows) if aligned else None
         return TextIndex(KeywordIndex(keywords, self.rows), vectors)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lookalike.catalog.public_columns import is_price
-from lookalike.index.keywords import BATCH, KeywordIndex, KeywordSegment, words
+from lookalike.index.keywords import BLOCK_ROWS, KeywordBlock, KeywordIndex, keyword_blocks, words
 from lookalike.index.product_table import CELLS, TEXT, ProductTable, TableSegment
 from lookalike.index.vectors import VectorIndex
 from lookalike.storage.stored import Array
@@ -33,13 +33,13 @@ class Words(NamedTuple):
     embedding: Array | None
 
 
-def keyword_segment(table: TableSegment) -> KeywordSegment:
+def keywords_of(table: TableSegment) -> list[KeywordBlock]:
     """Of titles and cells."""
     names = [n for n in table.products.column_names if n.startswith(CELLS)]
     names = ["title", *(name for name in names if not is_price(name.removeprefix(CELLS)))]
-    batches = table.products.select(names).to_batches(BATCH)
+    batches = table.products.select(names).to_batches(BLOCK_ROWS)
     rows = (zip(*(c.cast(TEXT).to_pylist() for c in b.columns), strict=True) for b in batches)
-    return KeywordSegment.build(" ".join(filter(None, row)) for row in chain.from_iterable(rows))
+    return keyword_blocks(" ".join(filter(None, row)) for row in chain.from_iterable(rows))
 
 
 @dataclass(frozen=True)

@@ -87,10 +87,13 @@ def corrected_values(catalog: Catalog, learned_from: Catalog, columns: Sequence[
 
 def is_same_catalog(old: Catalog, new: Catalog, trusts_ids: bool = False) -> bool:
     """Whether they share most of the smaller one. Two shops may use the same ids."""
-    common = new.products.any_photo(is_in(keys_of(new.photos()), keys_of(old.photos())))
+    enough = MIN_OVERLAP * min(len(old.products), len(new.products))
+    common = np.zeros(len(new.products), bool)
     if trusts_ids or old.source == new.source:
-        common |= is_in(new.products.numbers("key"), old.products.numbers("key"))
-    return bool(common.sum() >= MIN_OVERLAP * min(len(old.products), len(new.products)))
+        common = is_in(new.products.numbers("key"), old.products.numbers("key"))
+    if common.sum() < enough:
+        common |= new.products.any_photo(is_in(keys_of(new.photos()), keys_of(old.photos())))
+    return bool(common.sum() >= enough)
 
 
 def why_incomparable(old: Catalog, new: Catalog, trusts_ids: bool = False) -> str | None:

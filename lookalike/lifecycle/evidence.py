@@ -17,7 +17,7 @@ from lookalike.lifecycle.comparison import Comparison
 from lookalike.lifecycle.gate import Evidence
 from lookalike.lifecycle.measures import ColumnScore, Measure
 from lookalike.lifecycle.plan import Plan
-from lookalike.lifecycle.smoke_test import fails_in_new_process
+from lookalike.lifecycle.smoke_test import fails_in_new_process, fails_in_this_process
 from lookalike.release.building import build_release
 from lookalike.release.contents import Release
 from lookalike.tracking.registry import Registry, Version
@@ -48,10 +48,11 @@ def gather_evidence(
     whole, catalog = catalog, catalog.sample(plan.sample_size(config))
     metrics, test = registry.metrics(version), catalog.on("test")
     training = len(catalog.products) - len(test)
+    smoke_test = fails_in_new_process if plan.retrains else fails_in_this_process
     evidence = Evidence(
         champion=champion.version if champion else None,
         has_new_models=plan.retrains,
-        smoke_test_failure=fails_in_new_process(registry.folder(version)),
+        smoke_test_failure=smoke_test(registry.folder(version)),
         is_tested=bool(test and training),
         scores=list(_scores(release, test, metrics, {})),
         products_a_class=training / max(1, len(catalog.classes)),

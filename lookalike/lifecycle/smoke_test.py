@@ -1,10 +1,11 @@
-"""A release must load and answer in a process that knows nothing of the one that made it."""
+"""A release must load and answer: new models, in a process that knows nothing of their training."""
 
 import subprocess
 import sys
 from pathlib import Path
 
 from lookalike.errors import LookalikeError
+from lookalike.release.shop import Shop
 
 TIMEOUT_SECONDS = 1800
 
@@ -19,9 +20,16 @@ def fails_in_new_process(folder: Path) -> str | None:
     return f"it doesn't load and answer ({last_words})" if done.returncode else None
 
 
-if __name__ == "__main__":
-    from lookalike.release.shop import Shop
+def fails_in_this_process(folder: Path) -> str | None:
+    """For models that have passed the other test, in an earlier version."""
+    try:
+        Shop(folder).warm_up()
+    except Exception as error:
+        return f"it doesn't load and answer ({error})"
+    return None
 
+
+if __name__ == "__main__":
     try:
         Shop(Path(sys.argv[1])).warm_up()
     except LookalikeError as error:

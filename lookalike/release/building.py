@@ -15,7 +15,7 @@ from lookalike.index.columns import Predictions
 from lookalike.index.neighbours import Blocks, NearestNeighbours
 from lookalike.index.product_table import JPEGS, TableSegment, product_rows
 from lookalike.index.segments import Index, IndexSegment
-from lookalike.index.text import keyword_segment
+from lookalike.index.text import keywords_of
 from lookalike.models.heads import l2_normalize
 from lookalike.models.model_set import ModelSet
 from lookalike.progress import progress
@@ -120,7 +120,7 @@ def _build_segment(products: Products, models: ModelSet, cache: FeatureCache) ->
         queries, _ = space.encode_query(sample.embeddings, models.applicable(sample.probabilities))
         return IndexSegment(
             table=table,
-            keywords=keyword_segment(table),
+            keywords=keywords_of(table),
             neighbours=NearestNeighbours.build(vectors, space.embedder.metric, queries),
             aligned=NearestNeighbours.build(aligned, "cosine", words.examples) if words else None,
         )

@@ -17,6 +17,7 @@ from lookalike.service.connections import stop_pooling_sqlite
 from lookalike.service.metrics import FAILING, UNMATCHED, UNMATCHED_RULES, VERSION
 from lookalike.service.response_cache import ResponseCache
 from lookalike.service.settings import ServiceSettings
+from lookalike.storage.mapped import release_freed_memory
 from lookalike.tracking.registry import Registry, Version
 
 FOLLOW_SECONDS, READ_SECONDS, LOG_SECONDS, RETRY_SECONDS = 1, 5, 10, 60
@@ -75,6 +76,7 @@ class Champion:
         UNMATCHED.set(len(in_force.unknown_ids))
         UNMATCHED_RULES.set(len(in_force.unmatched_rules))
         VERSION.set(live.version.version)
+        release_freed_memory()
 
     def _matching(self, name: str) -> list[int]:
         return self.live.shop.release.products.matching(name)

@@ -75,6 +75,12 @@ def link_or_copy(source: Path, target: Path) -> None:
         copyfile(source, target)
 
 
+def release_freed_memory() -> None:
+    """Allocators keep it otherwise. Arrow's system pool is `malloc`, which NumPy uses too."""
+    for pool in (pa.default_memory_pool(), pa.system_memory_pool()):
+        pool.release_unused()
+
+
 def _read[Value](file: Path, read: Callable[[bool], Value]) -> Value:
     if file.stat().st_size <= MIN_MAPPED_BYTES:
         return read(False)

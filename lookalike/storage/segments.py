@@ -16,6 +16,7 @@ ABSENT = -1
 MAX_SEGMENTS = 8
 # The base is written again once the additions, or the rows that no longer count, are this much.
 MAX_GROWTH = 0.2
+MIN_GUESSED, RUN = 50_000, 256
 
 
 def reuse_rows(checksums: Array, segments: Sequence[Array]) -> tuple[int, Array, Array]:
@@ -39,16 +40,27 @@ def reuse_rows(checksums: Array, segments: Sequence[Array]) -> tuple[int, Array,
 
 
 def index_in(wanted: Array, values: Array) -> Array:
-    """Where each of `wanted` first stands among `values`, or ABSENT."""
-    if 4 * len(wanted) < len(values):  # A hash table of the few is the cheaper one.
-        candidates = np.flatnonzero(is_in(values, wanted))
-        places = np.append(candidates, ABSENT).astype(np.int32)
-        return places[_index_in(wanted, values[candidates])]
-    return _index_in(wanted, values)
+    """Where each of `wanted` stands among `values`, or ABSENT."""
+    if len(wanted) < MIN_GUESSED or not len(values):
+        return _by_hash(wanted, values)
+    # Two versions of a catalog are mostly in the same order, so a neighbour's place tells the rest.
+    places = (_by_hash(wanted[::RUN], values)[:, None] + np.arange(RUN, dtype=np.int32)).ravel()
+    places = places[: len(wanted)].clip(0, len(values) - 1)
+    missed = np.flatnonzero(values.take(places) != wanted)
+    places[missed] = _by_hash(wanted[missed], values)
+    return places
 
 
 def is_in(wanted: Array, values: Array) -> Array:
-    return _index_in(wanted, values) != ABSENT
+    return index_in(wanted, values) != ABSENT
+
+
+def _by_hash(wanted: Array, values: Array) -> Array:
+    if 3 * len(wanted) < len(values):  # A hash table of the few is the cheaper one.
+        candidates = np.flatnonzero(_index_in(values, wanted) != ABSENT)
+        places = np.append(candidates, ABSENT).astype(np.int32)
+        return places[_index_in(wanted, values[candidates])]
+    return _index_in(wanted, values)
 
 
 def _index_in(wanted: Array, values: Array) -> Array:

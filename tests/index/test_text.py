@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lookalike.index.keywords import KeywordIndex, KeywordSegment
+from lookalike.index import keywords
+from lookalike.index.keywords import KeywordIndex, keyword_blocks
 from lookalike.index.segments import Index
 from lookalike.index.text import Words, named_values
 from lookalike.release.answers import Options
@@ -23,7 +24,7 @@ def release(cache):
 
 
 def keyword_scores(texts, asked):
-    return KeywordIndex([KeywordSegment.build(texts)], np.arange(len(texts))).scores(asked)
+    return KeywordIndex(keyword_blocks(texts), np.arange(len(texts))).scores(asked)
 
 
 def search(release, text, **options):
@@ -119,3 +120,11 @@ def test_keyword_scores_run_from_0_to_1_on_any_text(texts, asked):
 )
 def test_words_name_whole_values(text, named):
     assert np.flatnonzero(named_values(text, ["Blue", "Navy Blue", "Red", "Men"])).tolist() == named
+
+
+def test_keyword_scores_do_not_depend_on_where_blocks_end(monkeypatch):
+    texts = ["red shirt", "", "red red shoe", "blue " * 300, "", "", "shirt dress"]
+    whole = KeywordIndex(keyword_blocks(texts), np.array([6, 0, 3, 1])).scores("red blue shirt")
+    monkeypatch.setattr(keywords, "BLOCK_ROWS", 2)
+    cut = KeywordIndex(keyword_blocks(texts), np.array([6, 0, 3, 1])).scores("red blue shirt")
+    assert cut.tolist() == whole.tolist() and (whole > 0).tolist() == [True, True, True, False]

@@ -7,7 +7,7 @@ from lookalike.catalog.catalog import Catalog
 from lookalike.catalog.products import Photo
 from lookalike.lifecycle.champion import Champion
 from lookalike.lifecycle.measures import Measure
-from lookalike.lifecycle.smoke_test import fails_in_new_process
+from lookalike.lifecycle.smoke_test import fails_in_new_process, fails_in_this_process
 from lookalike.release.provenance import Provenance
 from tests.releases import made_release, product
 
@@ -44,5 +44,6 @@ def test_what_the_champion_learned_from_is_never_its_test(cache):
     assert [product.split for product in adopted.products] == ["train", "train", "train", "test"]
 
 
-def test_a_release_that_does_not_load_fails_its_trial(tmp_path):
-    assert "no readable manifest.json" in fails_in_new_process(tmp_path)
+@pytest.mark.parametrize("smoke_test", [fails_in_new_process, fails_in_this_process])
+def test_a_release_that_does_not_load_fails_its_smoke_test(tmp_path, smoke_test):
+    assert "no readable manifest.json" in smoke_test(tmp_path)
