@@ -70,6 +70,8 @@ def ui(port: int) -> None:
 def run_service(host: str, port: int, example: str, name: str, **given: Any) -> None:
     # A query's small sums gain nothing from threads, whose waiting would slow the backbones.
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    # Arrow's own allocator keeps some of each version's memory after a swap.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     # The registry is asked every few seconds anyway, and an outage should show.
     os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "1")
 
