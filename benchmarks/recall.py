@@ -4,9 +4,11 @@ python -m benchmarks.recall --data FOLDER --home HOME, where `benchmarks.scale` 
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
-from time import perf_counter
+from timeit import timeit
+from typing import Any
 
 import click
 import numpy as np
@@ -52,21 +54,23 @@ def main(data: Path, home: Path) -> None:
             yield models.space.stored(own.embeddings, own.values)
 
     for name, filters in FILTERS.items():
-        options, milliseconds = Options(filters=filters), []
+        options = Options(filters=filters)
         mask = release.search_params(options).mask
         allowed = np.arange(len(products)) if mask is None else np.flatnonzero(mask)
         exact = allowed[exact_nearest(unrounded(allowed), queries)]
-        found = release.index.by_look.neighbours.search(
-            queries, 10, mask, len(products) / len(allowed)
-        )
-        recall = np.mean(list(map(np.isin, exact, found[1], strict=True)))
-        with threadpool_limits(1):  # As in the service.
-            for outputs in asked:
-                started = perf_counter()
-                release.search([""], outputs, options)
-                milliseconds.append(1000 * (perf_counter() - started))
-        median, p95 = np.percentile(milliseconds, [50, 95])
-        print(f"With {name}: recall@10 {recall:.3f}, median {median:.1f} ms, p95 {p95:.1f} ms")
+        neighbours, effort = release.index.by_look.neighbours, len(products) / len(allowed)
+        lookup = partial(neighbours.search, depth=10, allowed=mask, effort=effort)
+        recall = np.mean(list(map(np.isin, exact, lookup(queries)[1], strict=True)))
+        print(f"With {name}: recall@10 {recall:.3f}")
+        report("the index", lookup, queries[:, None])
+        report("a photo's whole search", partial(release.search, [""], options=options), asked)
+
+
+def report(name: str, search: Callable[[Any], object], queries: Iterable[object]) -> None:
+    with threadpool_limits(1):  # As in the service.
+        seconds = [timeit(partial(search, query), number=1) for query in queries]
+    median, p95 = 1000 * np.percentile(seconds, [50, 95])
+    print(f"  {name}: median {median:.1f} ms, p95 {p95:.1f} ms")
 
 
 if __name__ == "__main__":

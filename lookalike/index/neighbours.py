@@ -15,7 +15,7 @@ from lookalike.storage.stored import Array, Stored
 
 MAX_EXACT, MAX_GATHERED = 40_000, 2000
 WANTED_RECALL, MIN_NPROBE = 0.97, 32
-TRAINING_ROWS_A_LIST = 40
+LIST_ROWS, TRAINING_ROWS_A_LIST = 250, 40
 METRICS = {"euclidean": faiss.METRIC_L2, "manhattan": faiss.METRIC_L1}
 
 
@@ -58,7 +58,7 @@ class NearestNeighbours(Stored):
         """`queries` are like those to come. An approximate index is tuned and measured on them."""
         measure = METRICS.get(metric, faiss.METRIC_INNER_PRODUCT)
         # FAISS has the Manhattan distance only for an exact index.
-        nlist = 1 if len(blocks) <= MAX_EXACT or metric == "manhattan" else 2 * isqrt(len(blocks))
+        nlist = 1 if len(blocks) <= MAX_EXACT or metric == "manhattan" else _nlist(len(blocks))
         layout = "Flat" if nlist == 1 else f"IVF{nlist},SQ8"
         index = faiss.index_factory(queries.shape[1], layout, measure)
         if nlist > 1:
@@ -129,6 +129,11 @@ def exact_nearest(
         start += len(block)
     best.finalize()
     return best.I
+
+
+def _nlist(size: int) -> int:
+    """More lists make a search faster and a build slower, which pays once lists are long."""
+    return int(np.clip(size // LIST_ROWS, 2 * isqrt(size), 4 * isqrt(size)))
 
 
 def _tune(index: Any, queries: Array, exact: Array) -> tuple[int, float]:
