@@ -23,7 +23,7 @@ from lookalike.release.predictions import predict_photos
 from lookalike.storage.stored import Array
 
 # Every query scans the index, so without a bound the time would grow with the catalog's square.
-MAX_SEARCHES, UPDATE_SEARCHES = 3000, 300
+MAX_SEARCHES, UPDATE_SEARCHES = 3000, 200
 ALTERED_SEARCHES, SEARCHES_SHOWN, K = 100, 8, 10
 
 # For each query, the products that it found.

@@ -70,6 +70,8 @@ def _save_rows(value: NDArray[Any], info: SerializationInfo) -> str:
 
 def ranges(starts: NDArray[Any], lengths: NDArray[Any]) -> NDArray[Any]:
     """Each `range(start, start + length)`, one after another."""
+    if (lengths == 1).all():
+        return starts.astype(np.int32)
     shifts = (starts - (np.cumsum(lengths) - lengths)).astype(np.int32)
     return np.repeat(shifts, lengths) + np.arange(lengths.sum(), dtype=np.int32)
 

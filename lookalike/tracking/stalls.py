@@ -30,7 +30,7 @@ def watched(seconds: float, command: Sequence[str]) -> Iterator[None]:
     Nothing gentler would do: native code takes no exception, and a stuck pool is joined at exit.
     The command's standard output is a pipe, and its last argument is the terminal's descriptor.
     """
-    screen = terminal().fileno()
+    screen, started = terminal().fileno(), monotonic()
     with subprocess.Popen(
         [*command, str(screen)],
         bufsize=0,
@@ -45,6 +45,8 @@ def watched(seconds: float, command: Sequence[str]) -> Iterator[None]:
             yield
         finally:
             _send(watchdog, OVER)
+            if monotonic() - started < seconds:  # It has nothing to report, and may be starting up.
+                watchdog.kill()
             pulse.join()
 
 
