@@ -1,7 +1,7 @@
 PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 
-.PHONY: install demo test test-slow test-stack bench lint constraints
+.PHONY: install demo test test-slow test-stack bench bench-quality lint constraints
 
 install: .venv/installed
 
@@ -34,11 +34,21 @@ test-stack: install .stack/installed
 		--constraint tests/stack/constraints.txt 'zenml[server,connectors-kubernetes]'
 	touch $@
 
-# AUTOGLUON=1 adds that baseline, whose environment takes several GB.
-bench: install $(if $(AUTOGLUON),.autogluon/installed)
-	$(if $(DATA),,$(error Give DATA=FOLDER, which holds clothing and myntra: see docs/benchmarks.md))
-	$(BIN)/python -m benchmarks.alternatives --data $(DATA) \
+# The rival's environment takes 6 GB, and AUTOGLUON=1 adds another as large.
+BENCH = --data $(or $(DATA),$(error Give DATA=FOLDER: see docs/benchmarks.md)) --rival .rival/bin/python
+
+bench: install .rival/installed $(if $(AUTOGLUON),.autogluon/installed)
+	$(BIN)/python -m benchmarks.alternatives $(BENCH) \
 		$(if $(AUTOGLUON),--autogluon .autogluon/bin/python) $(OPTIONS)
+
+bench-quality: install .rival/installed
+	$(BIN)/python -m benchmarks.search $(BENCH)
+	$(BIN)/python -m benchmarks.shoppers $(BENCH)
+
+.rival/installed: benchmarks/baselines/siglip-requirements.txt | install
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .rival
+	$(BIN)/uv pip install --quiet --python .rival/bin/python --compile-bytecode --requirements $<
+	touch $@
 
 .autogluon/installed: | install
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .autogluon

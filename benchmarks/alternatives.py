@@ -1,177 +1,180 @@
-"""lookalike beside the alternatives, one after the other on this machine.
+"""How fast lookalike is beside the alternatives. They take turns, so that a slow minute slows all.
 
 python -m benchmarks.alternatives --data FOLDER [PARTS], where FOLDER holds clothing and myntra.
 """
 
-import json
 import shutil
 import sys
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from statistics import mean, median
-from tempfile import TemporaryDirectory
 
 import click
+import numpy as np
 
-from benchmarks.clients import median_milliseconds, requests_a_second
-from benchmarks.commands import champion_metrics, lookalike, measure, serving
-from benchmarks.search import MYNTRA_OPTIONS, read_rows
+from benchmarks.clients import Request, median_milliseconds, requests_a_second, search, similar
+from benchmarks.commands import measure
+from benchmarks.search import read_rows
+from benchmarks.systems import System, with_systems
 from lookalike.catalog.sources.disk import find_photos
 from lookalike.embedding.backbones.weights import find_weights
 
-PARTS = ["clothing", "fast", "myntra", "http", "accurate", "myntra_accurate"]
-COPIES_TAGGED, SEARCHES, ROUNDS = 10, 240, 3
-Metrics = dict[str, float]
+PARTS = ["clothing", "myntra", "tag", "fast", "http", "similar", "autogluon", "paper_a"]
+ROUNDS, COPIES_TAGGED, RIVAL_TAGGED = 3, 4, 64
+LONE_REQUESTS, BUSY_REQUESTS, SIMILAR_REQUESTS = 10, 32, 2000
 
 
 @dataclass
 class Bench:
-    data: Path
-    scratch: Path
-    baselines: bool
-    autogluon: Path | None
+    systems: Sequence[System]
+    train_rounds: int
+    autogluon_python: Path | None
+
+    def __post_init__(self) -> None:
+        self.ours, self.data = self.systems[0], self.systems[0].data
 
     def clothing(self) -> None:
-        automl = self.automl
-        paper = self.baselines and self.baseline(sys.executable, "paper_a", self.data / "clothing")
-        ours = self.trained("clothing", "default")
-        report("train on clothing", ours, "seconds", "gigabytes", "accuracy", "calibration_error")
-        rate = self.tag("default")
-        report("  its cascade", ours, "shortcut_share", "accuracy_without_shortcut")
-        if automl:
-            report("AutoGluon", automl, *automl)
-            ratio("train, against AutoGluon", automl["seconds"] / ours["seconds"], 7)
-            ratio("tag, against AutoGluon", rate / automl["photos_a_second"], 3)
-        if paper:
-            report("Paper A", paper, *paper)
-            ratio("train, against paper A", paper["seconds"] / ours["seconds"], 5)
-
-    def fast(self) -> None:
-        report("train on clothing, fast", self.trained("clothing", "fast"), "seconds", "accuracy")
-        self.tag("fast")
+        self._train("clothing")
 
     def myntra(self) -> None:
-        shown = ("seconds", "gigabytes", "accuracy", "search_precision_at_10")
-        ours = self.trained("myntra", "default")
-        report("train on myntra", ours, *shown, "search_all_match_at_10", "calibration_error")
+        self._train("myntra")
+
+    def tag(self) -> None:
+        """lookalike is timed as a whole command, and the rival once it is warm."""
+        few = find_photos(self.unseen_photos)[:RIVAL_TAGGED]
+
+        def rate(system: System, _: int) -> float:
+            if system is self.ours:
+                return self._tag_rate(system, self.unseen_photos)
+            return float(system.run("clothing", "tag-rate", *few).output)
+
+        compare("tag, photos a second", self.systems, rate)
+
+    def fast(self) -> None:
+        fast = replace(self.ours, config="fast")
+        print(f"train on clothing, fast: {fast.trained('clothing')['seconds']:.0f} s")
+        folder = self._copies_of_test(3 * COPIES_TAGGED)
+        compare("tag, fast, photos a second", [fast], lambda *_: self._tag_rate(fast, folder))
 
     def http(self) -> None:
-        """The two services take turns, so that a slow minute of the machine slows both."""
-        products = int(self.trained("myntra", "default")["products"])
-        rows = [r for r in read_rows(self.data / "myntra/catalog.csv") if r["split"] == "test"]
-        photos = [(self.data / "myntra" / row["image"]).read_bytes() for row in rows[:SEARCHES]]
-        home, paper_b = self.home("myntra", "default"), "benchmarks.baselines.paper_b"
+        """No photo or text is sent twice, so no cache helps."""
+        rows = [row for row in self.myntra_rows if row["split"] == "test"]
+        files = (self.data / "myntra" / row["image"] for row in rows)
+        titles = dict.fromkeys(row["productDisplayName"] for row in rows)
+        kinds = {
+            "photo search": (search(file.read_bytes()) for file in files),
+            "words": (search(text=title) for title in titles),
+        }
         with ExitStack() as running:
-            services = {"lookalike": running.enter_context(serving(home))[0]}
-            if self.baselines:
-                theirs = serving(home, products, program=(sys.executable, "-m", paper_b))
-                services["paper B"] = running.enter_context(theirs)[0]
-            times: dict[str, list[float]] = {name: [] for name in services}
-            rates: dict[str, list[float]] = {name: [] for name in services}
-            for name, address in ROUNDS * list(services.items()):
-                times[name].append(median_milliseconds(address, photos[: SEARCHES // 4]))
-                rates[name].append(requests_a_second(address, photos))
-        for name in services:
-            print(
-                f"search, {name}: {median(times[name]):.1f} ms, {median(rates[name]):.1f} a second"
-            )
-        if self.baselines:
-            ratio(
-                "latency, against paper B", median(times["paper B"]) / median(times["lookalike"]), 2
-            )
-            ratio(
-                "requests, against paper B",
-                median(rates["lookalike"]) / median(rates["paper B"]),
-                3,
-            )
+            addresses = {s: running.enter_context(s.serving("myntra")) for s in self.systems}
+            for kind, requests in kinds.items():
+                self._time_requests(kind, requests, addresses)
 
-    def accurate(self) -> None:
-        ours = self.trained("clothing", "accurate")
-        report("train on clothing, accurate", ours, "seconds", "gigabytes", "accuracy")
-        if theirs := self.automl:
-            ratio("errors, against AutoGluon", (1 - theirs["accuracy"]) / (1 - ours["accuracy"]), 2)
+    def similar(self) -> None:
+        requests = (similar(row["id"]) for row in self.myntra_rows)
+        rounds = [list(islice(requests, SIMILAR_REQUESTS)) for _ in range(ROUNDS)]
+        with self.ours.serving("myntra") as address:
+            for title in ("/similar, a product's first request", "/similar, a later one"):
+                compare(title, [self.ours], lambda _, n: requests_a_second(address, rounds[n]))
 
-    def myntra_accurate(self) -> None:
-        report("train on myntra, accurate", self.trained("myntra", "accurate"), "accuracy")
+    def autogluon(self) -> None:
+        """Its limit is the time that lookalike took."""
+        if self.autogluon_python:
+            limit = round(self.ours.trained("clothing")["seconds"])
+            outcome = self._baseline(self.autogluon_python, "automl", limit)
+            print(f"AutoGluon, given {limit} s: {outcome}")
 
-    def home(self, catalog: str, config: str) -> Path:
-        return self.scratch / f"{catalog}-{config}"
+    def paper_a(self) -> None:
+        print(f"Paper A: {self._baseline(sys.executable, 'paper_a')}")
 
-    def trained(self, catalog: str, config: str) -> Metrics:
-        source: list[object] = [self.data / catalog]
-        if catalog == "myntra":
-            source = [self.data / catalog / "catalog.csv", *MYNTRA_OPTIONS]
-        return self.train(self.home(catalog, config), *source, "--config", config)
+    def _train(self, catalog: str) -> None:
+        def seconds(system: System, round: int) -> float:
+            return system.trained(catalog, round)["seconds"]
 
-    def train(self, home: Path, *arguments: object) -> Metrics:
-        """Each run starts from an empty home, and is kept there for the parts that follow."""
-        if not (kept := home / "metrics.json").exists():
-            shutil.rmtree(home, ignore_errors=True)
-            run = lookalike(home, "train", *arguments)
-            cost = {"seconds": run.seconds, "gigabytes": run.gigabytes}
-            kept.write_text(json.dumps(champion_metrics(home) | cost))
-        return json.loads(kept.read_text())
+        compare(f"train on {catalog}, seconds", self.systems, seconds, self.train_rounds)
+        for system in self.systems:
+            accuracy, held = map(system.trained(catalog).get, ("accuracy", "gigabytes"))
+            print(f"  {system.name}: accuracy {accuracy:.4f}, {held:.1f} GB")
 
-    def tag(self, config: str) -> float:
-        home = self.home("clothing", config)
-        runs = [lookalike(home, "tag", self.unseen_photos, "--json") for _ in range(ROUNDS)]
-        right = [line["label"] == Path(line["photo"]).parent.name for line in runs[0].lines()]
-        rate = len(right) / median(run.seconds for run in runs)
-        print(f"tag, {config}: {rate:.0f} photos a second, accuracy {mean(right):.4f}")
-        return rate
+    def _time_requests(
+        self, kind: str, requests: Iterator[Request], addresses: dict[System, str]
+    ) -> None:
+        lone, busy = (
+            [list(islice(requests, count)) for _ in range(ROUNDS + 1)]
+            for count in (LONE_REQUESTS, BUSY_REQUESTS)
+        )
+        for address in addresses.values():
+            requests_a_second(address, lone[-1])  # Warms it up.
+        compare(
+            f"{kind}, ms", self.systems, lambda s, n: median_milliseconds(addresses[s], lone[n])
+        )
+        compare(
+            f"{kind}, a second", self.systems, lambda s, n: requests_a_second(addresses[s], busy[n])
+        )
+
+    def _tag_rate(self, system: System, folder: Path) -> float:
+        run = system.run("clothing", "tag", folder, "--json")
+        right = [line["label"] == Path(line["photo"]).parent.name for line in run.lines()]
+        print(f"  accuracy {mean(right):.4f} on {len(right)} photos")
+        return len(right) / run.seconds
+
+    def _baseline(self, python: object, name: str, *arguments: object) -> str:
+        command = (python, "-m", f"benchmarks.baselines.{name}", self.data / "clothing", *arguments)
+        return measure(self.ours.work, *command).output.splitlines()[-1]
+
+    @cached_property
+    def myntra_rows(self) -> list[dict[str, str]]:
+        rows = read_rows(self.data / "myntra/catalog.csv")
+        return [rows[n] for n in np.random.default_rng(0).permutation(len(rows))]
 
     @cached_property
     def unseen_photos(self) -> Path:
-        """Copies of the test photos: a member is sure of those it learned, so faster on them."""
+        return self._copies_of_test(COPIES_TAGGED)
+
+    def _copies_of_test(self, copies: int) -> Path:
+        """A cascade is sure of the photos that it learned from, and so faster on those."""
+        root = self.ours.work / f"unseen-{copies}"
         for photo in find_photos(self.data / "clothing/test"):
-            (folder := self.scratch / "unseen" / photo.parent.name).mkdir(
-                parents=True, exist_ok=True
-            )
-            for copy in range(COPIES_TAGGED):
+            (folder := root / photo.parent.name).mkdir(parents=True, exist_ok=True)
+            for copy in range(copies):
                 shutil.copyfile(photo, folder / f"{copy}-{photo.name}")
-        return self.scratch / "unseen"
-
-    @cached_property
-    def automl(self) -> Metrics | None:
-        folders = (self.data / "clothing", self.unseen_photos)
-        return self.baseline(self.autogluon, "automl", *folders) if self.autogluon else None
-
-    def baseline(self, python: object, name: str, *arguments: object) -> Metrics:
-        if not (kept := self.scratch / f"{name}.json").exists():
-            run = measure(self.scratch, python, "-m", f"benchmarks.baselines.{name}", *arguments)
-            kept.write_text(run.output.splitlines()[-1])
-        return json.loads(kept.read_text())
+        return root
 
 
-def report(title: str, metrics: Metrics, *names: str) -> None:
-    print(
-        f"{title}: {', '.join(f'{name} {metrics[name]:.4g}' for name in names if name in metrics)}"
-    )
-
-
-def ratio(title: str, times: float, aim: float) -> None:
-    print(f"  => {title}: {times:.2f} times better (aim: {aim})")
+def compare(
+    title: str,
+    systems: Sequence[System],
+    measured: Callable[[System, int], float],
+    rounds: int = ROUNDS,
+) -> None:
+    """Prints each system's median and range, and the larger median over the smaller."""
+    results = np.array([[measured(system, n) for system in systems] for n in range(rounds)]).T
+    each = [
+        f"{system.name} {median(own):.1f} ({own.min():.1f} to {own.max():.1f})"
+        for system, own in zip(systems, results, strict=True)
+    ]
+    medians = np.median(results, axis=1)
+    ratio = [f"a factor of {medians.max() / medians.min():.2f}"] * (len(systems) > 1)
+    print(f"{title}: {'; '.join(each + ratio)}", flush=True)
 
 
 @click.command(help=__doc__)
-@click.option("--data", required=True, type=click.Path(exists=True, path_type=Path))
 @click.option("--autogluon", type=click.Path(exists=True, path_type=Path), help="Its Python.")
-@click.option("--baselines/--no-baselines", default=True, help="Run the two papers.")
-@click.option("--keep", type=click.Path(path_type=Path), help="A folder whose runs are reused.")
+@click.option("--train-rounds", default=ROUNDS, help="The rival takes long to train.")
 @click.argument("parts", nargs=-1, type=click.Choice(PARTS))
+@with_systems
 def main(
-    data: Path, autogluon: Path | None, baselines: bool, keep: Path | None, parts: list[str]
+    systems: list[System], autogluon: Path | None, train_rounds: int, parts: list[str]
 ) -> None:
-    for member in ("siglip2-base", "dinov2-small", "mobilenet-v3"):  # Downloads aren't timed.
+    for member in ("siglip2-base", "mobilenet-v3"):  # Downloads aren't timed.
         find_weights(member, member, None)
-    with TemporaryDirectory() as scratch:
-        bench = Bench(data.absolute(), (keep or Path(scratch)).absolute(), baselines, autogluon)
-        bench.scratch.mkdir(parents=True, exist_ok=True)
-        for part in parts or PARTS:
-            getattr(bench, part)()
-            sys.stdout.flush()
+    bench = Bench(systems, train_rounds, autogluon)
+    for part in parts or PARTS:
+        getattr(bench, part)()
 
 
 if __name__ == "__main__":

@@ -1,35 +1,71 @@
-"""Timing searches over HTTP."""
+"""Asking a service over HTTP, with a client light enough to share its cores."""
 
+import json
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from http.client import HTTPConnection
 from statistics import median
 from time import perf_counter
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+from urllib.parse import quote, urlencode
 
-import requests
+from urllib3 import encode_multipart_formdata
 
-WARMING_SEARCHES, CLIENTS = 5, 8
+CLIENTS = 8
 
 
-def median_milliseconds(address: str, photos: Sequence[bytes]) -> float:
+class Request(NamedTuple):
+    method: str
+    path: str
+    body: bytes | None = None
+    headers: dict[str, str] = {}
+
+
+def search(photo: bytes | None = None, text: str = "") -> Request:
+    path = f"/v1/search?{urlencode({'text': text})}" if text else "/v1/search"
+    if photo is None:
+        return Request("GET", path)
+    body, kind = encode_multipart_formdata({"photo": ("photo", photo)})
+    return Request("POST", path, body, {"Content-Type": kind})
+
+
+def similar(id: str) -> Request:
+    return Request("GET", f"/v1/products/{quote(id, safe='')}/similar")
+
+
+def answers(address: str, requests: Sequence[Request]) -> list[Any]:
+    bodies = (body for body, _ in _at_once(address, requests))
+    return [json.loads(body, object_hook=SimpleNamespace) for body in bodies]
+
+
+def median_milliseconds(address: str, requests: Sequence[Request]) -> float:
     """For a lone client."""
-    _seconds_each(address, photos[:WARMING_SEARCHES])
-    return 1000 * median(_seconds_each(address, photos))
+    return 1000 * median(seconds for _, seconds in _in_turn(address, requests))
 
 
-def requests_a_second(address: str, photos: Sequence[bytes]) -> float:
-    """For clients that each send the next photo as soon as they have an answer."""
+def requests_a_second(address: str, requests: Sequence[Request]) -> float:
+    """For clients that each send the next request as soon as they have an answer."""
     started = perf_counter()
+    return len(_at_once(address, requests)) / (perf_counter() - started)
+
+
+def _at_once(address: str, requests: Sequence[Request]) -> list[tuple[bytes, float]]:
     with ThreadPoolExecutor(CLIENTS) as pool:
-        list(pool.map(lambda n: _seconds_each(address, photos[n::CLIENTS]), range(CLIENTS)))
-    return len(photos) / (perf_counter() - started)
+        shares = list(pool.map(lambda n: _in_turn(address, requests[n::CLIENTS]), range(CLIENTS)))
+    return [shares[n % CLIENTS][n // CLIENTS] for n in range(len(requests))]
 
 
-def _seconds_each(address: str, photos: Sequence[bytes]) -> list[float]:
-    times = []
-    with requests.Session() as session:
-        session.trust_env = False  # Looking for a proxy would take a millisecond of each request.
-        for photo in photos:
+def _in_turn(address: str, requests: Sequence[Request]) -> list[tuple[bytes, float]]:
+    """Each answer's body, and the seconds that it took."""
+    answered = []
+    with closing(HTTPConnection(address.removeprefix("http://"))) as connection:
+        for request in requests:
             started = perf_counter()
-            session.post(f"{address}/v1/search", files={"photo": photo}).raise_for_status()
-            times.append(perf_counter() - started)
-    return times
+            connection.request(*request)
+            body = (response := connection.getresponse()).read()
+            if response.status != 200:
+                raise RuntimeError(f"{request.path}: {response.status} {body!r}")
+            answered.append((body, perf_counter() - started))
+    return answered

@@ -18,7 +18,7 @@ import pandas as pd
 import yaml
 from PIL import Image
 
-from benchmarks.clients import median_milliseconds, requests_a_second
+from benchmarks.clients import median_milliseconds, requests_a_second, search
 from benchmarks.commands import PROGRAM, lookalike, measure, serving
 from lookalike.api.run_config import SHIPPED
 from lookalike.catalog.sources.disk import find_photos
@@ -62,8 +62,12 @@ def ask(folder: Path, home: Path, predict: Callable[[pd.DataFrame], object]) -> 
 
     contents = [file.read_bytes() for file in files]
     with serving(home) as (address, _):
-        alone = median_milliseconds(address, contents[:30])
-        show("HTTP", alone, requests_a_second(address, contents))
+        requests = list(map(search, contents))
+        show(
+            "HTTP",
+            median_milliseconds(address, requests[:30]),
+            requests_a_second(address, requests),
+        )
 
     table = pd.DataFrame({"photo": contents})
     [many] = repeat(lambda: predict(table), lambda: predict(table[:20]), number=1, repeat=1)

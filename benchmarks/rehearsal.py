@@ -13,7 +13,7 @@ import numpy as np
 
 from benchmarks.commands import Measured, folder_bytes, lookalike
 from benchmarks.large_catalogs import read_products, write_rows
-from benchmarks.search import MYNTRA_OPTIONS
+from benchmarks.systems import MYNTRA_OPTIONS
 from lookalike.catalog.sources.disk import find_photos
 from lookalike.environment import prepare_zenml
 

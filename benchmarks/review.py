@@ -13,7 +13,8 @@ import numpy as np
 import yaml
 
 from benchmarks.commands import lookalike
-from benchmarks.search import MYNTRA_OPTIONS, read_rows
+from benchmarks.search import read_rows
+from benchmarks.systems import MYNTRA_OPTIONS
 from lookalike.review.session import Review
 
 SWAPPED, NAME = 0.03, "swapped"

@@ -17,10 +17,10 @@ import click
 import psutil
 import requests
 
-from benchmarks.clients import median_milliseconds
+from benchmarks.clients import median_milliseconds, search
 from benchmarks.commands import PROGRAM, folder_bytes, lookalike, serving
 from benchmarks.large_catalogs import Row, grow, read_products, write_rows
-from benchmarks.search import MYNTRA_OPTIONS
+from benchmarks.systems import MYNTRA_OPTIONS
 
 PARTS = ("train", "index", "serve", "refresh")
 SEARCHES, ROUNDS = 1000, 3
@@ -95,7 +95,7 @@ def serve(home: Path, originals: list[Row], work: Path, products: int) -> None:
             resident, private = used.rss / 1e9, (used.rss - used.shared) / 1e9
             print(f"The service {when}: {resident:.2f} GB, {private:.2f} GB private")
 
-        milliseconds = median_milliseconds(address, photos)
+        milliseconds = median_milliseconds(address, list(map(search, photos)))
         for row in originals[::100]:
             words = {"text": row["productDisplayName"]}
             requests.get(f"{address}/v1/search", words).raise_for_status()
@@ -103,7 +103,7 @@ def serve(home: Path, originals: list[Row], work: Path, products: int) -> None:
         numbers = (range(products + 10 * n, products + 10 * n + 10) for n in range(ROUNDS))
         seconds = [publish(home, address, list(grow(originals, work, n)), work) for n in numbers]
         print(f"Ten new products served in {median(seconds):.1f} s ({max(seconds):.1f} at most)")
-        median_milliseconds(address, photos)
+        median_milliseconds(address, list(map(search, photos)))
         report("after those changes")
     for _ in range(ROUNDS):
         lookalike(home, "rollback")

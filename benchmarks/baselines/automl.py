@@ -1,7 +1,7 @@
 """AutoGluon MultiModal, run by the Python of its own environment.
 
-python -m benchmarks.baselines.automl FOLDER PHOTOS, where FOLDER holds train, validation and test,
-and tagging is timed on the folder PHOTOS. Imports and warming up aren't timed.
+python -m benchmarks.baselines.automl FOLDER SECONDS, where FOLDER holds train, validation and test,
+and SECONDS is its limit. Imports and warming up aren't timed.
 """
 
 import json
@@ -13,22 +13,16 @@ from time import perf_counter
 import pandas as pd
 from autogluon.multimodal import MultiModalPredictor
 
-LIMIT_SECONDS = 900
 
-
-def main(folder: Path, photos: Path) -> None:
+def main(folder: Path, limit: int) -> None:
     train, validation, test = (_table(folder / side) for side in ("train", "validation", "test"))
-    many = _table(photos)[["image"]]
     with TemporaryDirectory() as scratch:
         started = perf_counter()
         predictor = MultiModalPredictor("label", presets="medium_quality", path=f"{scratch}/model")
-        predictor.fit(train, tuning_data=validation, time_limit=LIMIT_SECONDS)
+        predictor.fit(train, tuning_data=validation, time_limit=limit)
         seconds = perf_counter() - started
         accuracy = (predictor.predict(test[["image"]]) == test.label).mean()
-        started = perf_counter()
-        predictor.predict(many)
-        rate = len(many) / (perf_counter() - started)
-    print("\n" + json.dumps({"seconds": seconds, "accuracy": accuracy, "photos_a_second": rate}))
+    print("\n" + json.dumps({"seconds": seconds, "accuracy": accuracy}))
 
 
 def _table(folder: Path) -> pd.DataFrame:
@@ -37,4 +31,4 @@ def _table(folder: Path) -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    main(Path(sys.argv[1]), int(sys.argv[2]))

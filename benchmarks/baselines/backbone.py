@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from timeit import repeat
-from typing import IO, Any
+from typing import Any
 
 import keras
 import keras_hub
@@ -16,20 +16,18 @@ SIZE, BATCH = 224, 32
 Forward = Callable[[NDArray[Any]], NDArray[Any]]
 
 
-def read_pixels(file: Path | IO[bytes]) -> NDArray[Any]:
+def read_pixels(file: Path) -> NDArray[Any]:
     image = Image.open(file)
     image.draft("RGB", (SIZE, SIZE))
     return np.asarray(image.convert("RGB").resize((SIZE, SIZE)))
 
 
 def frozen(name: str) -> keras.Model:
-    """From pixels to a CNN's pooled map, or to DINOv2's class token."""
+    """From pixels to a CNN's pooled map."""
     backbone = keras_hub.models.Backbone.from_preset(f"hf://{name}", image_shape=(SIZE, SIZE, 3))
     pixels = keras.Input((SIZE, SIZE, 3))
     mean, spread = np.array([[123.675, 116.28, 103.53], [58.395, 57.12, 57.375]], "f4")
     scaled = (pixels - mean) / spread
-    if isinstance(backbone, keras_hub.models.DINOV2Backbone):
-        return keras.Model(pixels, backbone({"images": scaled})[:, 0])
     return keras.Model(pixels, keras.layers.GlobalAveragePooling2D()(backbone(scaled)))
 
 

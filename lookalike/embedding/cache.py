@@ -1,24 +1,26 @@
 """Features by encoder and photo content, and the graphs that computed them."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import compress
 from shutil import disk_usage
 from tempfile import TemporaryFile
 
 import numpy as np
+from cachetools import LRUCache
 from tenacity import Retrying, retry_if_exception_type, stop_after_attempt
 
 from lookalike.catalog.arrow import Photos, keys_of
 from lookalike.catalog.products import Photo
 from lookalike.embedding.encoder import Encoder, Features, distinct
-from lookalike.embedding.graph import Graph
+from lookalike.embedding.graph import CompiledGraph, Graph, precision
 from lookalike.embedding.graph_store import GraphStore, machine_graphs
 from lookalike.embedding.key_index import KeyIndex
 from lookalike.embedding.migration import migrate_segments
 from lookalike.embedding.segment import Segment, segment_keys
 from lookalike.embedding.text import TextEncoder
 from lookalike.errors import LookalikeError
-from lookalike.storage.fingerprints import content_digest
+from lookalike.storage.fingerprints import content_digest, fingerprint
 from lookalike.storage.home import home
 from lookalike.storage.segments import ABSENT, by_part
 from lookalike.storage.store import Store
@@ -27,6 +29,7 @@ from lookalike.storage.stored import Array
 # They outlive a step, since the steps that follow in this process ask for the same.
 _KEY_INDEXES: dict[str, KeyIndex] = {}
 _TEXT_ENCODER: dict[str, TextEncoder] = {}
+_COMPILED: LRUCache[tuple[str, bool], CompiledGraph] = LRUCache(2)
 
 
 def allocate(rows: int, like: Array) -> Array:
@@ -120,6 +123,12 @@ class FeatureCache:
     def graph(self, encoder: Encoder) -> Graph:
         return next((g for g in self._graphs if g.has(encoder)), self._graphs[0]).read(encoder)
 
+    def compiled(self, encoder: Encoder) -> CompiledGraph:
+        """With a core for each photo."""
+        if (key := (encoder.key, f32 := encoder.f32 or precision() == "f32")) not in _COMPILED:
+            _COMPILED[key] = CompiledGraph(self.graph(encoder), "THROUGHPUT", f32=f32)
+        return _COMPILED[key]
+
     def text_encoder(self, encoder: Encoder) -> TextEncoder:
         if encoder.key not in _TEXT_ENCODER:
             _TEXT_ENCODER.clear()
@@ -133,6 +142,16 @@ class FeatureCache:
             embeddings = self.text_encoder(encoder)([text.source for text in new])
             self.add(encoder, [text.digest for text in new], embeddings)
         return self.read(encoder, named)
+
+    def embed_vocabulary(self, encoder: Encoder, texts: Sequence[str]) -> Array:
+        """Texts of our own are the same for every catalog, so the machine keeps their vectors."""
+        machine = machine_graphs().store
+        if machine.has(name := f"texts/{fingerprint(encoder.key, precision(), texts)}.npy"):
+            return np.load(machine.reading(name))
+        embeddings = self.embed_texts(encoder, texts)
+        with suppress(OSError), machine.writing(name) as file:  # An image's may be read-only.
+            np.save(file, embeddings)
+        return embeddings
 
 
 def _while_segments_move() -> Retrying:

@@ -16,7 +16,7 @@ from lookalike.catalog.sources.fetcher import Fetcher
 from lookalike.catalog.stale import mark_stale
 from lookalike.embedding.cache import FeatureCache
 from lookalike.embedding.encoder import Encoder, Views, distinct, views
-from lookalike.embedding.graph import CompiledGraph, Forward, precision
+from lookalike.embedding.graph import Forward, precision
 from lookalike.errors import LookalikeError
 from lookalike.photos.batches import in_batches
 from lookalike.photos.decode import decode
@@ -94,7 +94,6 @@ def _as_run_here(encoder: Encoder, cache: FeatureCache) -> tuple[Encoder, Forwar
     """This machine's forward pass, and the encoder whose key stands for its arithmetic."""
     if encoder.spec is None:
         return encoder, lambda pixels: pixels
-    graph = cache.graph(encoder)
     in_f32 = encoder if encoder.f32 else encoder.f32_fallback()
     # Keras can't give an int8 graph's features. And asking TensorFlow about a GPU takes seconds.
     if not encoder.spec.int8 and which("nvidia-smi"):
@@ -102,10 +101,9 @@ def _as_run_here(encoder: Encoder, cache: FeatureCache) -> tuple[Encoder, Forwar
         from lookalike.embedding.export import fastest_forward, sees_gpu
 
         if sees_gpu():
-            network = Network.build(encoder.spec, graph.trained)
+            network = Network.build(encoder.spec, cache.graph(encoder).trained)
             return in_f32, fastest_forward(network.encoder())
-    f32 = in_f32 is encoder or precision() == "f32"
-    return in_f32 if f32 else encoder, CompiledGraph(graph, "THROUGHPUT", f32=f32)
+    return in_f32 if precision() == "f32" else encoder, cache.compiled(encoder)
 
 
 class _Job:

@@ -16,8 +16,9 @@ from lookalike.models.spaces import FittedEmbedder
 from lookalike.storage.stored import Array
 from lookalike.training.projection import SAMPLE_PHOTOS
 
-# Altered copies that judge a projection, and those that a discriminant is fitted on.
-JUDGES, MIN_COPIES, MAX_COPIES = 200, 400, 1000
+# Altered copies that judge a projection, and those that a discriminant is fitted on. Each costs as
+# much as a photo of the catalog, so a small one gets fewer.
+MIN_JUDGES, MAX_JUDGES, MIN_COPIES, MAX_COPIES = 50, 200, 400, 1000
 # Fitted on copies, a discriminant does worse on other views of a product. So it is tried only where
 # fewer copies than this find their original first, and must win by more than chance.
 GOOD_ENOUGH, MIN_GAIN_IN_STANDARD_ERRORS = 0.97, 2
@@ -50,7 +51,8 @@ def fit_embedder(
 
     sample = photos[:SAMPLE_PHOTOS]
     points = concat(cache.read_all(concat.encoders, sample))
-    judges = copies(0, count := min(2 * len(photos), JUDGES))
+    count = min(2 * len(photos), int(np.clip(len(photos) / 4, MIN_JUDGES, MAX_JUDGES)))
+    judges = copies(0, count)
     groups = np.array([photo.duplicate_group for photo in (*judges.originals, *sample)])
     centre = np.vstack([points, judges.after]).mean(axis=0)
 
@@ -65,17 +67,20 @@ def fit_embedder(
 
     weights = _principal_components(points - centre, width)
     found, cosines = judged(weights)
-    if found.mean() < GOOD_ENOUGH:
+    if found.mean() < GOOD_ENOUGH and _is_significant(~found):
         more = min(2 * len(photos), int(np.clip(len(photos) / 8, MIN_COPIES, MAX_COPIES)))
         fitted = _discriminant(points - centre, copies(count, count + more), width)
         theirs, their_cosines = judged(fitted)
-        gains = theirs.astype(int) - found
-        if gains.sum() > MIN_GAIN_IN_STANDARD_ERRORS * np.abs(gains).sum() ** 0.5:
+        if _is_significant(theirs.astype(int) - found):
             weights, cosines = fitted, their_cosines
     embedder = FittedEmbedder(
         concat=concat, projection=Layer(weights=weights, bias=-centre @ weights)
     )
     return embedder, TOLERANCE * float(np.quantile(cosines, MISSED_COPIES))
+
+
+def _is_significant(gains: Array) -> bool:
+    return bool(gains.sum() > MIN_GAIN_IN_STANDARD_ERRORS * np.count_nonzero(gains) ** 0.5)
 
 
 def _principal_components(points: Array, width: int) -> Array:

@@ -1,5 +1,7 @@
 """Fitting the garment finder to a catalog."""
 
+from functools import partial
+
 import numpy as np
 
 from lookalike.catalog.catalog import UNLEARNED, Catalog, Examples
@@ -11,7 +13,6 @@ from lookalike.models.heads import aligned
 from lookalike.models.tagger import AttributeTagger
 from lookalike.storage.stored import Array
 from lookalike.training.outliers import MAX_PHOTOS, OTHER_THINGS
-from lookalike.training.zero_shot import embed_names
 
 OTHER_WARES = (
     *("underwear", "bra", "pyjamas", "ring", "cufflinks", "perfume", "cosmetics", "lipstick"),
@@ -29,13 +30,14 @@ def fit_garment_finder(
 ) -> GarmentFinder:
     """`image` is the aligned space's encoder."""
     words = [*(word for kind in KINDS for word in kind.words), *OTHER_WARES, *OTHER_THINGS]
-    men, women = embed_names(["men", "women"], image, cache)
+    embed = partial(cache.embed_vocabulary, image.text_tower())
+    men, women = embed(["men", "women"])
     sample = examples.first(MAX_PHOTOS)
     leanings = aligned(cache.read(image, sample.photos), image.aligned_width) @ (men - women)
     return GarmentFinder(
         detector=detector,
         kinds=KINDS,
-        words=embed_names([f"a photo of {word}" for word in words], image, cache),
+        words=embed([f"a photo of {word}" for word in words]),
         wearer_column=wearer_column(leanings, sample, {a.column: a.values for a in tagger.all}),
     )
 

@@ -61,13 +61,14 @@ def fit_zero_shot_detector(
 ) -> ZeroShotDetector:
     """Labels may be codes, so the catalog's photos tell what it sells too."""
     features = cache.read_all([encoder], examples.photos[:MAX_PHOTOS])
-    names = embed_names([*WARES, *OTHER_THINGS, *classes], encoder, cache)
-    things, own = np.split(names, [len(names) - len(classes)])
+    things = cache.embed_vocabulary(encoder.text_tower(), [*WARES, *OTHER_THINGS])
     best = (aligned(features[encoder.key], encoder.aligned_width) @ things.T).argmax(axis=1)
     least = np.repeat([MIN_WARE_FRACTION, MIN_OTHER_FRACTION], [len(WARES), len(OTHER_THINGS)])
     is_sold = np.bincount(best, minlength=len(things)) >= least * len(best)
     is_sold[np.bincount(best).argmax()] = True
-    sold = np.vstack([things[is_sold], own])
+    sold = np.vstack(
+        [things[is_sold], *([embed_names(classes, encoder, cache)] if classes else [])]
+    )
     detector = ZeroShotDetector(encoder=encoder, sold=sold, others=things[~is_sold])
     threshold = min(0.0, float(np.quantile(detector.margins(features), ZERO_SHOT_FALSE_ALARMS)))
     return detector.model_copy(update={"threshold": threshold})

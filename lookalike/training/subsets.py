@@ -2,14 +2,12 @@
 
 from collections.abc import Sequence
 from itertools import combinations
-from statistics import median
 from timeit import repeat
 
 import numpy as np
 
 from lookalike.embedding.cache import FeatureCache
 from lookalike.embedding.encoder import Encoder, distinct
-from lookalike.embedding.graph import CompiledGraph
 from lookalike.evaluation.metrics import accuracy
 from lookalike.models.member import Member
 from lookalike.training.ensemble import OutOfFold
@@ -40,6 +38,6 @@ def score_subsets(
 
 
 def _milliseconds(encoder: Encoder, cache: FeatureCache) -> float:
-    forward = CompiledGraph(cache.graph(encoder), "LATENCY")
+    forward = cache.compiled(encoder)
     photo = np.zeros((1, encoder.size, encoder.size, 3), np.uint8)
-    return 1000 * median(repeat(lambda: forward(photo), number=1, repeat=7))
+    return 1000 * min(repeat(lambda: forward(photo), number=1, repeat=3))
