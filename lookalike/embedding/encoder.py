@@ -13,7 +13,7 @@ from lookalike.photos.colours import colour_histogram
 from lookalike.photos.decode import DECODER_VERSION, square
 from lookalike.storage.stored import Array, Stored
 
-TEXT_VERSION = 1  # Raise it when the same weights and words would give another vector.
+TEXT_VERSION = 2  # Raise it when the same weights and words would give another vector.
 
 # Arrays with one row a photo, by their encoder's key. Models add what several of them derive.
 Features = dict[str, Array]

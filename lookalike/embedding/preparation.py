@@ -18,7 +18,7 @@ from lookalike.progress import say
 from lookalike.storage.fingerprints import content_digest, fingerprint
 
 # Part of every cache key: raise it when the same weights and pixels would give other features.
-NETWORK_VERSION = 2
+NETWORK_VERSION = 3
 DETECTOR_VERSION, DETECTOR_SIZE = 1, 768
 
 

@@ -18,8 +18,9 @@ QUERY_SCALE = HEAD_WIDTH**-0.5
 
 
 def tanh_gelu(wide: Any) -> Any:
-    gate = 1 + ops.tanh((2 / pi) ** 0.5 * (wide + 0.044715 * wide**3))
-    return wide * (0.5 * gate)
+    """(1 + tanh(x)) / 2 is sigmoid(2x), which OpenVINO computes in half the time."""
+    scale = 2 * (2 / pi) ** 0.5
+    return wide * ops.sigmoid(wide * (scale + scale * 0.044715 * wide * wide))
 
 
 def quick_gelu(wide: Any) -> Any:
