@@ -8,6 +8,7 @@ from time import perf_counter
 from filelock import FileLock
 from zenml import get_step_context
 from zenml.client import Client
+from zenml.exceptions import RunInterruptedException, RunStoppedException
 
 from lookalike.catalog.sources.fetcher import Fetcher
 from lookalike.config import Config
@@ -40,12 +41,16 @@ def tracked(config: Config, is_first: bool = False) -> Iterator[Run]:
                 yield run
             run.log_metrics({f"seconds/{context.step_name}": perf_counter() - started})
     except BaseException as error:
-        if not context.step_run.is_retriable:
+        is_interrupted = isinstance(error, KeyboardInterrupt | RunInterruptedException)
+        if is_interrupted or not context.step_run.is_retriable:
             failure = alert_of(config.name, error, f"{context.step_name} failed: ")
             if run:
                 with suppress(Exception):  # What failed the step may have stopped MLflow too.
                     run.finish("FAILED" if isinstance(error, Exception) else "KILLED")
                     run.set_tag(OUTCOME, failure)
+        if is_interrupted and context.step_run.is_retriable:
+            # ZenML tries a step again after anything else, even Ctrl-C.
+            raise RunStoppedException("It was interrupted.") from None
         raise
 
 

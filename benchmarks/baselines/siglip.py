@@ -33,7 +33,7 @@ WEIGHTS, REVISION = "google/siglip2-base-patch16-224", "75de2d55ec2d0b4efc50b3e9
 # PyTorch's dynamic int8 is faster than f32, but its embeddings have a cosine of 0.70 with these.
 DTYPE = torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
 BATCH, K, CALIBRATION_BINS = 32, 10, 15
-INVERSE_PENALTIES, TAG_WEIGHTS = (10, 100, 1000), (0.05, 0.1, 0.2, 0.4, 0.8)
+PENALTIES, TAG_WEIGHTS = (0.1, 0.01, 0.001), (0.05, 0.1, 0.2, 0.4, 0.8)
 TEXT_WEIGHT = 4  # Beside a photo; chosen on myntra's rows outside the test split.
 Array = NDArray[Any]
 _running = Lock()  # One forward pass at a time, on every core.
@@ -113,7 +113,8 @@ def fit(model: Model, names: Sequence[str]) -> None:
     for name in names:
         y = model.columns[name]
         heads = [
-            LogisticRegression(C=c, max_iter=500).fit(x[rest], y[rest]) for c in INVERSE_PENALTIES
+            LogisticRegression(alpha=alpha, max_iter=500).fit(x[rest], y[rest])
+            for alpha in PENALTIES
         ]
         model.heads[name] = max(heads, key=lambda head: head.score(x[held_out], y[held_out]))
     scores = {}

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from lookalike.storage.fingerprints import fingerprint
 
-MAX_BYTES = 2**25
+MAX_BYTES = 2**26
 
 
 class ResponseCache:

@@ -24,7 +24,9 @@ def _fit(task: Task, c: float) -> DenseHead:
     if len(seen) > 1:
         # It warns of many small classes, and of stopping short of the last decimal.
         with warnings.catch_warnings(action="ignore"):
-            model = LogisticRegression(C=c, tol=1e-3).fit(standardise(task.features), task.labels)
+            model = LogisticRegression(alpha=1 / c, tol=1e-3).fit(
+                standardise(task.features), task.labels
+            )
         scored = seen[-len(model.coef_) :]  # Of two classes, it scores only the second.
         weights[:, scored], bias[scored] = model.coef_.T, model.intercept_
     return DenseHead(standardise=standardise, layers=[Layer(weights=weights, bias=bias)])
