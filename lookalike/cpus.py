@@ -1,12 +1,19 @@
 """The CPUs that this process may use. In a container, libraries count the whole node's."""
 
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
 from math import ceil
 from pathlib import Path
+from threading import Lock
+
+from threadpoolctl import ThreadpoolController
 
 CGROUPS = Path("/sys/fs/cgroup")
 OWN_CGROUP = Path("/proc/self/cgroup")
+# The limit is the whole process's, so callers that overlapped would restore each other's.
+_LIMITING = Lock()
 
 
 def available_cpus() -> int:
@@ -34,14 +41,30 @@ def limit_threads() -> None:
     """Holds BLAS, OpenMP (FAISS, scikit-learn) and TensorFlow to the quota."""
     if not (limit := cpu_limit()):
         return
-    from threadpoolctl import ThreadpoolController
-
     # The variables reach libraries that are yet to start, and threadpoolctl those that have.
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "TF_NUM_INTRAOP_THREADS"):
         os.environ.setdefault(name, str(limit))
     os.environ.setdefault("TF_NUM_INTEROP_THREADS", str(max(limit, 2)))
     for library in ThreadpoolController().lib_controllers:
         library.set_num_threads(min(library.num_threads, limit))
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """For small products, after which BLAS's threads would spin on cores that a backbone needs."""
+    if not _LIMITING.acquire(blocking=False):
+        yield
+        return
+    try:
+        with _blas().limit(limits=1):
+            yield
+    finally:
+        _LIMITING.release()
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
 
 
 def _affinity() -> int:

@@ -3,7 +3,9 @@ import os
 import subprocess
 import sys
 
+import numpy as np  # noqa: F401 (it loads BLAS)
 import pytest
+from threadpoolctl import threadpool_limits
 
 from lookalike import cpus
 
@@ -63,3 +65,17 @@ def test_every_library_keeps_to_a_quota_of_one_cpu(tmp_path):
         subprocess.check_output([sys.executable, "-c", IN_A_POD, tmp_path], env=env)
     )
     assert threads == dict.fromkeys(["blas", "faiss", "openvino", "service", "tensorflow"], 1)
+
+
+def test_overlapping_queries_give_blas_its_threads_back():
+    def threads():
+        return {library["num_threads"] for library in cpus._blas().info()}
+
+    with threadpool_limits(2, "blas"):
+        first, second = cpus.one_blas_thread(), cpus.one_blas_thread()
+        first.__enter__()
+        second.__enter__()
+        assert threads() == {1}
+        first.__exit__(None, None, None)
+        second.__exit__(None, None, None)
+        assert threads() == {2}

@@ -8,6 +8,7 @@ from lookalike.errors import LookalikeError
 from lookalike.release.shop import Shop
 
 TIMEOUT_SECONDS = 1800
+FAILURE = "it doesn't load and answer ({})"
 
 
 def fails_in_new_process(folder: Path) -> str | None:
@@ -17,7 +18,7 @@ def fails_in_new_process(folder: Path) -> str | None:
     except subprocess.TimeoutExpired:
         return f"it gave no answer in {TIMEOUT_SECONDS} seconds"
     last_words = done.stderr.strip().rpartition("\n")[2] or f"status {done.returncode}"
-    return f"it doesn't load and answer ({last_words})" if done.returncode else None
+    return FAILURE.format(last_words) if done.returncode else None
 
 
 def fails_in_this_process(folder: Path) -> str | None:
@@ -25,7 +26,7 @@ def fails_in_this_process(folder: Path) -> str | None:
     try:
         Shop(folder).warm_up()
     except Exception as error:
-        return f"it doesn't load and answer ({error})"
+        return FAILURE.format(error)
     return None
 
 

@@ -1,7 +1,7 @@
 """A release's models at work: from photos to their outputs."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cache, lru_cache, partial
 from itertools import product
 from pathlib import Path
@@ -12,6 +12,7 @@ from weakref import WeakValueDictionary
 from PIL import Image
 
 from lookalike.catalog.sources.disk import as_text
+from lookalike.cpus import one_blas_thread
 from lookalike.embedding.encoder import Encoder, Features, Views, views
 from lookalike.embedding.graph import CompiledGraph, Forward, Graph, PerformanceHint, precision
 from lookalike.embedding.text import TextEncoder
@@ -58,7 +59,7 @@ class Engine:
         self, photos: Sequence[Views], searching: bool = True, queries: int = 1
     ) -> ModelOutputs:
         first, later = self._models.stages(searching)
-        with self._counted(queries):
+        with self._counted(queries), one_blas_thread() if queries == 1 else nullcontext():
             features = self._features(first, photos, range(len(photos)))
             return self._models.predict(features, searching, partial(self._features, later, photos))
 

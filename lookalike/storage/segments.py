@@ -42,12 +42,12 @@ def reuse_rows(checksums: Array, segments: Sequence[Array]) -> tuple[int, Array,
 def index_in(wanted: Array, values: Array) -> Array:
     """Where each of `wanted` stands among `values`, or ABSENT."""
     if len(wanted) < MIN_GUESSED or not len(values):
-        return _by_hash(wanted, values)
+        return _look_up(wanted, values)
     # Two versions of a catalog are mostly in the same order, so a neighbour's place tells the rest.
-    places = (_by_hash(wanted[::RUN], values)[:, None] + np.arange(RUN, dtype=np.int32)).ravel()
+    places = (_look_up(wanted[::RUN], values)[:, None] + np.arange(RUN, dtype=np.int32)).ravel()
     places = places[: len(wanted)].clip(0, len(values) - 1)
     missed = np.flatnonzero(values.take(places) != wanted)
-    places[missed] = _by_hash(wanted[missed], values)
+    places[missed] = _look_up(wanted[missed], values)
     return places
 
 
@@ -55,15 +55,15 @@ def is_in(wanted: Array, values: Array) -> Array:
     return index_in(wanted, values) != ABSENT
 
 
-def _by_hash(wanted: Array, values: Array) -> Array:
+def _look_up(wanted: Array, values: Array) -> Array:
     if 3 * len(wanted) < len(values):  # A hash table of the few is the cheaper one.
-        candidates = np.flatnonzero(_index_in(values, wanted) != ABSENT)
+        candidates = np.flatnonzero(_hash_join(values, wanted) != ABSENT)
         places = np.append(candidates, ABSENT).astype(np.int32)
-        return places[_index_in(wanted, values[candidates])]
-    return _index_in(wanted, values)
+        return places[_hash_join(wanted, values[candidates])]
+    return _hash_join(wanted, values)
 
 
-def _index_in(wanted: Array, values: Array) -> Array:
+def _hash_join(wanted: Array, values: Array) -> Array:
     found = pc.index_in(pa.array(wanted, pa.int64()), pa.array(values, pa.int64()))
     return found.fill_null(ABSENT).to_numpy(zero_copy_only=False, writable=True)
 

@@ -33,6 +33,7 @@ QUERY_PACKAGES = (
     "pydantic",
     "scipy",
     "sentencepiece",
+    "threadpoolctl",
     "tqdm",
 )
 

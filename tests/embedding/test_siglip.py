@@ -61,3 +61,14 @@ def test_a_graph_is_exported_once_for_the_machine(cache, monkeypatch):
     monkeypatch.delattr(Network, "build")
     assert prepare_encoder(member, cache) == first
     assert cache.store.names("graphs"), "steps on other machines need it in the store"
+
+
+def test_a_vocabulary_is_embedded_once_for_the_machine(cache, monkeypatch):
+    cache = FeatureCache(cache.store, on_one_machine=True)
+    tower, words = prepare_text_tower(prepare_encoder(DEFAULT, cache), cache), ["a hat", "a cat"]
+    expected = cache.embed_texts(tower, words)
+    cache.embed_vocabulary(tower, words[::-1])
+    cache.embed_vocabulary(tower, words)
+    monkeypatch.delattr(FeatureCache, "embed_texts")
+    assert np.allclose(cache.embed_vocabulary(tower, words), expected, atol=1e-2)
+    assert np.allclose(cache.embed_vocabulary(tower, words[::-1]), expected[::-1], atol=1e-2)

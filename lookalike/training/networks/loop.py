@@ -50,6 +50,7 @@ def fit_model(
     pretrained: Sequence[keras.Variable] = (),
     checkpoint: Checkpoint | None = None,
     watch: Callable[[History], None] = lambda history: None,
+    xla: bool = False,
 ) -> History:
     """Leaves `model`, which gives scores, at its best epoch if it stops early, or else its last.
 
@@ -63,7 +64,7 @@ def fit_model(
         return state.history
 
     rows = len(dataset.training)
-    trainer = _Trainer(model, config, pretrained, config.epochs * -(-rows // config.batch))
+    trainer = _Trainer(model, config, pretrained, config.epochs * -(-rows // config.batch), xla)
     _assign(trainer.variables, state.optimiser)
     with progress(title, config.epochs * rows, "photos seen", len(state.history) * rows) as bar:
         while not _is_over(state.history, config):
@@ -91,6 +92,7 @@ class _Trainer:
         config: TrainingConfig,
         pretrained: Sequence[keras.Variable],
         steps: int,
+        xla: bool,
     ) -> None:
         self._model, self._config = model, config
         slow = set(map(id, pretrained))
@@ -101,7 +103,9 @@ class _Trainer:
         self._groups = [(_optimiser(config, f, steps, part), part) for f, part in groups if part]
         self.variables = [v for optimiser, _ in self._groups for v in optimiser.variables]
         inputs, labels = tf.TensorSpec(model.input_shape), tf.TensorSpec([None], tf.int64)
-        self._step = tf.function(self._descend, input_signature=[inputs, labels], autograph=False)
+        self._step = tf.function(
+            self._descend, input_signature=[inputs, labels], autograph=False, jit_compile=xla
+        )
         self._score = tf.function(lambda x: model(x), input_signature=[inputs], autograph=False)
 
     def epoch(

@@ -71,7 +71,10 @@ class Trainer:
         network = Network.build(spec)
         if self._start:
             network.load(self._start, "body")
-        student = network.in_bf16() if precision() == "bf16" and not sees_gpu() else network
+        # On a CPU, XLA nearly halves a ViT's time, which bf16 doesn't shorten, and doubles a CNN's.
+        xla = member.backbone == "vit"
+        in_bf16 = precision() == "bf16" and not (xla or sees_gpu())
+        student = network.in_bf16() if in_bf16 else network
         pretrained = bool(self._start) or not isinstance(BACKBONES[member.backbone], Scratch)
         if pretrained:
             _freeze_batch_statistics(student.body)
@@ -94,7 +97,7 @@ class Trainer:
         checkpoint = Checkpoint(self._store, self._key(member, spec, dataset))
         slow = top.trainable_variables if pretrained else []
         history = fit_model(
-            model, dataset, member.training, task.seed, title, slow, checkpoint, watch
+            model, dataset, member.training, task.seed, title, slow, checkpoint, watch, xla
         )
         network.load(student.dump(), "body", "hidden")
         unchanged = Standardiser(mean=np.float32(0), spread=np.float32(1))
