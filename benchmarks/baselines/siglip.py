@@ -26,15 +26,19 @@ import uvicorn
 from fastapi import FastAPI, UploadFile
 from numpy.typing import NDArray
 from PIL import Image
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
 from transformers import AutoProcessor, SiglipTextModel, SiglipVisionModel
 
 WEIGHTS, REVISION = "google/siglip2-base-patch16-224", "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"
 # PyTorch's dynamic int8 is faster than f32, but its embeddings have a cosine of 0.70 with these.
 DTYPE = torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
-BATCH, K, CALIBRATION_BINS = 32, 10, 15
-PENALTIES, TAG_WEIGHTS = (0.1, 0.01, 0.001), (0.05, 0.1, 0.2, 0.4, 0.8)
-TEXT_WEIGHT = 4  # Beside a photo; chosen on myntra's rows outside the test split.
+BATCH, K, RERANKED, CALIBRATION_BINS = 32, 10, 1000, 15
+PENALTIES, TAG_WEIGHTS = (0.1, 0.01, 0.001), (0.05, 0.1, 0.2, 0.4, 0.8, 1.6)
+# Of keywords beside the words' cosine, and of both beside a photo. Chosen as lookalike's were: on
+# the typed queries, and on myntra's rows outside the test split.
+KEYWORD_WEIGHT, TEXT_WEIGHT = 0.1, 10
 Array = NDArray[Any]
 _running = Lock()  # One forward pass at a time, on every core.
 
@@ -84,17 +88,17 @@ class Model:
         (index := faiss.IndexFlatIP(vectors.shape[1])).add(vectors)
         return index
 
-    def nearest(self, index: faiss.Index, photos: Array, tags: int, words: Any = 0) -> Array:
-        """By cosine, re-ranked by the probabilities that the first `tags` heads give."""
+    def nearest(self, index: faiss.Index, photos: Array, tags: int, k: int = K) -> list[Array]:
+        """Scores and rows: by cosine, re-ranked by what the first `tags` heads predict."""
         predicted = [
             head.predict_proba(photos) * self.tag_weight * (number < tags)
             for number, head in enumerate(self.heads.values())
         ]
-        return index.search(np.hstack([photos + words, *predicted], dtype=np.float32), K)[1]
+        return index.search(np.hstack([photos, *predicted], dtype=np.float32), k)
 
     def agreement(self, asking: Array, findable: Array, tags: int) -> Array:
         """By column, query and result, whether the two have the same value."""
-        found = findable[self.nearest(self.index(findable), self.embeddings[asking], tags)]
+        found = findable[self.nearest(self.index(findable), self.embeddings[asking], tags)[1]]
         return np.array(
             [self.columns[c][found] == self.columns[c][asking, None] for c in self.heads]
         )
@@ -103,6 +107,22 @@ class Model:
         label, head = next(iter(self.heads.items()))
         results = [{"id": self.columns["id"][n], "label": self.columns[label][n]} for n in found]
         return {"label": head.predict(photo[None])[0], "unsure": False, "results": results}
+
+
+class TextIndex:
+    """By the cosine with each product's photo, and TF-IDF of trigrams in its title and cells."""
+
+    def __init__(self, model: Model) -> None:
+        cells = [own for name, own in model.columns.items() if name not in ("id", "image", "split")]
+        self.trigrams = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 3), sublinear_tf=True)
+        self.postings = self.trigrams.fit_transform(
+            map(" ".join, zip(*cells, strict=True))
+        ).T.tocsr()
+        self.embeddings = model.embeddings
+
+    def scores(self, text: str) -> Array:
+        [keywords] = (self.trigrams.transform([text]) @ self.postings).toarray()
+        return self.embeddings @ embed_text(text)[0] + KEYWORD_WEIGHT * keywords
 
 
 def fit(model: Model, names: Sequence[str]) -> None:
@@ -209,7 +229,7 @@ def tag_rate(photos: Sequence[str]) -> None:
 def search(photos: Sequence[str]) -> None:
     """For the very product, which tags would only push down."""
     model, embeddings = trained(), embed_photos(photos)
-    found = model.nearest(model.index(slice(None)), embeddings, tags=0)
+    _, found = model.nearest(model.index(slice(None)), embeddings, tags=0)
     for answer in map(model.answer, embeddings, found, strict=True):
         print(json.dumps(answer))
 
@@ -217,20 +237,26 @@ def search(photos: Sequence[str]) -> None:
 @main.command()
 @click.option("--port", required=True, type=int)
 def serve(port: int) -> None:
+    threadpool_limits(1, "blas")  # Its idle threads would spin on PyTorch's cores.
     model, app = trained(), FastAPI()
-    index = model.index(slice(None))
+    index, words = model.index(slice(None)), TextIndex(model)
 
     @app.post("/v1/search")
     def by_photo(photo: UploadFile, text: str = "") -> dict[str, Any]:
         embedding = embed_photos([photo.file])
+        if not text:
+            return model.answer(
+                embedding[0], model.nearest(index, embedding, len(model.heads))[1][0]
+            )
         # Words may ask for another colour, so with them only the label re-ranks.
-        tags, words = (1, TEXT_WEIGHT * embed_text(text)) if text else (len(model.heads), 0)
-        return model.answer(embedding[0], model.nearest(index, embedding, tags, words)[0])
+        [scores], [found] = model.nearest(index, embedding, 1, RERANKED)
+        order = np.argsort(-scores - TEXT_WEIGHT * words.scores(text)[found])
+        return model.answer(embedding[0], found[order[:K]])
 
     @app.get("/v1/search")
     def by_words(text: str) -> dict[str, Any]:
-        query = np.pad(embedding := embed_text(text), ((0, 0), (0, index.d - embedding.shape[1])))
-        return {"results": [{"id": model.columns["id"][n]} for n in index.search(query, K)[1][0]]}
+        found = np.argpartition(-words.scores(text), range(K))[:K]
+        return {"results": [{"id": model.columns["id"][n]} for n in found]}
 
     listener = socket.create_server(("127.0.0.1", port))
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
