@@ -23,7 +23,7 @@ from benchmarks.systems import System, with_systems
 from lookalike.catalog.sources.disk import find_photos
 from lookalike.embedding.backbones.weights import find_weights
 
-PARTS = ["clothing", "myntra", "tag", "fast", "http", "similar", "autogluon", "paper_a"]
+PARTS = ["clothing", "myntra", "tag", "fast", "http", "similar", "accurate", "autogluon", "paper_a"]
 ROUNDS, COPIES_TAGGED, RIVAL_TAGGED = 3, 4, 64
 LONE_REQUESTS, BUSY_REQUESTS, SIMILAR_REQUESTS = 10, 32, 2000
 
@@ -80,6 +80,10 @@ class Bench:
         with self.ours.serving("myntra") as address:
             for title in ("/similar, a product's first request", "/similar, a later one"):
                 compare(title, [self.ours], lambda _, n: requests_a_second(address, rounds[n]))
+
+    def accurate(self) -> None:
+        metrics = replace(self.ours, config="accurate").trained("myntra")
+        print(f"accurate on myntra: {metrics['accuracy']:.4f}, in {metrics['seconds']:.0f} s")
 
     def autogluon(self) -> None:
         """Its limit is the time that lookalike took."""

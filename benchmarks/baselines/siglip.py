@@ -38,7 +38,7 @@ BATCH, K, RERANKED, CALIBRATION_BINS = 32, 10, 1000, 15
 PENALTIES, TAG_WEIGHTS = (0.1, 0.01, 0.001), (0.05, 0.1, 0.2, 0.4, 0.8, 1.6)
 # Of keywords beside the words' cosine, and of both beside a photo. Chosen as lookalike's were: on
 # the typed queries, and on myntra's rows outside the test split.
-KEYWORD_WEIGHT, TEXT_WEIGHT = 0.1, 10
+KEYWORD_WEIGHT, TEXT_WEIGHT = 0.1, 30
 Array = NDArray[Any]
 _running = Lock()  # One forward pass at a time, on every core.
 
