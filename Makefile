@@ -50,8 +50,9 @@ bench-quality: install .rival/installed
 	$(BIN)/uv pip install --quiet --python .rival/bin/python --compile-bytecode --requirements $<
 	touch $@
 
+# AutoGluon's dependencies have no builds for our Python.
 .autogluon/installed: | install
-	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .autogluon
+	$(BIN)/uv venv --quiet --clear --python 3.11 .autogluon
 	$(BIN)/uv pip install --quiet --python .autogluon/bin/python --compile-bytecode \
 		autogluon.multimodal==1.6.3
 	touch $@

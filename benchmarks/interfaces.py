@@ -25,21 +25,22 @@ from lookalike.catalog.sources.disk import find_photos
 from lookalike.photos.batches import in_batches
 from lookalike.tracking.connection import tracking_uri
 
-PHOTOS = 200
-SIZES = {"thumbnails": (96, 128), "12 megapixels": (3000, 4000)}
+PHOTOS, LONE, ROUNDS = 200, 20, 3
+SIZES = {"thumbnails": (96, 128), "12-megapixel": (3000, 4000)}
 
 
 @click.command(help=__doc__)
 @click.option("--photos", required=True, type=click.Path(exists=True, path_type=Path))
 @click.option("--home", required=True, type=click.Path(exists=True, path_type=Path))
-def main(photos: Path, home: Path) -> None:
+@click.argument("sizes", nargs=-1, type=click.Choice(list(SIZES)))
+def main(photos: Path, home: Path, sizes: list[str]) -> None:
     os.environ["LOOKALIKE_HOME"] = str(home)
     mlflow.set_tracking_uri(tracking_uri())
     model = mlflow.pyfunc.load_model("models:/lookalike@champion")
     del os.environ["MLFLOW_TRACKING_URI"]  # MLflow has put it there, where `train` would find it.
-    for name, size in SIZES.items():
+    for name in sizes or SIZES:
         with TemporaryDirectory() as scratch:
-            folder = resized(photos, Path(scratch, "photos"), size)
+            folder = resized(photos, Path(scratch, "photos"), SIZES[name])
             print(f"{PHOTOS} photos, {name}")
             train(folder, Path(scratch))
             ask(folder, home, model.predict)
@@ -57,22 +58,23 @@ def train(catalog: Path, scratch: Path) -> None:
 
 def ask(folder: Path, home: Path, predict: Callable[[pd.DataFrame], object]) -> None:
     files = find_photos(folder)
-    one = median(lookalike(home, "search", files[0]).seconds for _ in range(3))
+    one = median(lookalike(home, "search", files[0]).seconds for _ in range(ROUNDS))
     show("lookalike search", 1000 * one, len(files) / lookalike(home, "search", folder).seconds)
 
-    contents = [file.read_bytes() for file in files]
-    with serving(home) as (address, _):
-        requests = list(map(search, contents))
-        show(
-            "HTTP",
-            median_milliseconds(address, requests[:30]),
-            requests_a_second(address, requests),
-        )
+    table = pd.DataFrame({"photo": [file.read_bytes() for file in files]})
+    requests = list(map(search, table.photo))
 
-    table = pd.DataFrame({"photo": contents})
+    def one_row() -> float:
+        rows = (table[n : n + 1] for n in range(LONE))
+        return 1000 * median(repeat(lambda: predict(next(rows)), number=1, repeat=LONE))
+
+    with serving(home) as (address, _):
+        # In turns, since these two are compared.
+        rounds = [(median_milliseconds(address, requests[:LONE]), one_row()) for _ in range(ROUNDS)]
+        over_http, in_mlflow = np.median(rounds, axis=0)
+        show("HTTP", over_http, requests_a_second(address, requests))
     [many] = repeat(lambda: predict(table), lambda: predict(table[:20]), number=1, repeat=1)
-    one = median(repeat(lambda: predict(table[:1]), number=1, repeat=15))
-    show("MLflow model", 1000 * one, len(files) / many)
+    show("MLflow model", in_mlflow, len(files) / many)
 
 
 def show(interface: str, milliseconds: float, rate: float) -> None:

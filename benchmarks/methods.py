@@ -1,4 +1,4 @@
-"""The experiments of docs/methods.md: shipped configs, cut to what two cores can do.
+"""The experiments of docs/methods.md: shipped configs, some cut to what two cores can do.
 
 python -m benchmarks.methods EXPERIMENT CATALOG
 """
@@ -50,10 +50,11 @@ EXPERIMENTS = {
         members={n: {"size": 48} for n in ("vgg16", "densenet121", "mobilenet-v3", "resnet50")},
     ),
     "xg-vit": Experiment("xg-vit", members={"vit": epochs(2, cross_validate=False)}),
-    "plain-cnn": Experiment("plain-cnn", members={"cnn": epochs(15)}),
-    "plain-cnn-photos": Experiment(
-        "plain-cnn-photos", members=dict.fromkeys(("plain", "dropout", "augmented"), epochs(15))
+    "deep-cnns": Experiment(
+        "small-vit-baselines", members={f"deep-cnn-{n}": {} for n in (1, 2, 3)}
     ),
+    "plain-cnn": Experiment("plain-cnn"),
+    "plain-cnn-photos": Experiment("plain-cnn-photos"),
     "plain-cnn-transfer": Experiment(
         "plain-cnn-transfer", members={"vgg16": epochs(3), "from-plain-cnn": epochs(15)}
     ),

@@ -21,7 +21,7 @@ from benchmarks.commands import measure
 from benchmarks.systems import System, with_systems
 from lookalike.storage.checksums import checksum
 
-ALTERED, SHOTS, DRAWS, K = 300, 5, 3, 10
+ALTERED, SHOTS, DRAWS, K = 1000, 5, 3, 10
 SCORED_COLUMNS = ("articleType", "baseColour", "gender")
 NO_PRODUCTS = ("png", "jpg")
 

@@ -33,6 +33,8 @@ FRAMEWORK_DEFAULTS = {
     # NumPy and SciPy each bring a pool of threads. Left to spin, the idle one slows the other.
     "OPENBLAS_THREAD_TIMEOUT": "12",
     "TF_CPP_MIN_LOG_LEVEL": "3",
+    # Off by default with only AVX2, where it trains CNNs half again as fast.
+    "TF_ENABLE_ONEDNN_OPTS": "1",
     "ZENML_ENABLE_RICH_TRACEBACK": "false",
 }
 
