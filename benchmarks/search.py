@@ -45,9 +45,13 @@ def myntra(system: System, scratch: Path) -> None:
     copies = [scratch / f"{number}.webp" for number in range(ALTERED)]
     for seed, (original, copy) in enumerate(zip(originals, copies, strict=True)):
         copy.write_bytes(altered_otherwise(Image.open(original).convert("RGB"), seed))
-    pairs = zip(first_results(system, "myntra", copies), originals, strict=True)
-    own = mean(checksum(files[first]) == checksum(original) for first, original in pairs)
-    print(f"  an altered copy finds its product first: {own:.3f}")
+    kinds = {"an altered copy": copies}
+    if system.name == "lookalike":  # By the cosine alone, the photo itself can't miss.
+        kinds["the photo itself"] = originals
+    for kind, queries in kinds.items():
+        pairs = zip(first_results(system, "myntra", queries), originals, strict=True)
+        own = mean(checksum(files[first]) == checksum(original) for first, original in pairs)
+        print(f"  {kind} finds its product first: {own:.3f}")
 
 
 def clothing(system: System, scratch: Path) -> None:
