@@ -51,7 +51,7 @@ EXPERIMENTS = {
     ),
     "xg-vit": Experiment("xg-vit", members={"vit": epochs(2, cross_validate=False)}),
     "deep-cnns": Experiment(
-        "small-vit-baselines", members={f"deep-cnn-{n}": {} for n in (1, 2, 3)}
+        "small-vit-baselines", members={f"deep-cnn-{n}": epochs(20) for n in (1, 2, 3)}
     ),
     "plain-cnn": Experiment("plain-cnn"),
     "plain-cnn-photos": Experiment("plain-cnn-photos"),
